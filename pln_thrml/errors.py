@@ -1,0 +1,24 @@
+"""The failures that users are meant to see. Each message names the cause and the fix."""
+
+
+class PLNError(ValueError):
+    """A call that cannot be answered. MeTTa shows it as `(Error call "message")`."""
+
+
+class ImpossibleError(PLNError):
+    """What is given has probability 0."""
+
+
+class LimitError(PLNError):
+    """The input is past a stated limit."""
+
+
+class ConvergenceError(PLNError):
+    """The chains did not reach the tolerance within the budget."""
+
+
+class SourceError(PLNError):
+    """A fault in a file, at a known line."""
+
+    def __init__(self, source: object, line: int, cause: str) -> None:
+        super().__init__(f"{source}:{line}: {cause}")

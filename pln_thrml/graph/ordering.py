@@ -1,0 +1,59 @@
+"""Orders in which to sum spins out, found from the structure alone."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Width:
+    """How large the tables of an elimination may grow."""
+
+    neighbours: int
+    entries: int
+
+
+def elimination_order(
+    spins: Iterable[int], scopes: Iterable[Sequence[int]], width: Width
+) -> dict[int, set[int]]:
+    """Map spins, in a greedy min-fill order, to their neighbours at the time of elimination.
+
+    Spins that cannot be eliminated within `width` are left out.
+    """
+    neighbours: dict[int, set[int]] = {spin: set() for spin in spins}
+    for scope in scopes:
+        for spin in scope:
+            neighbours[spin].update(scope)
+    for spin, around in neighbours.items():
+        around.discard(spin)
+
+    costs: dict[int, tuple[int, int, int]] = {}
+    queue: list[tuple[int, int, int]] = []
+
+    def rank(spin: int) -> None:
+        around = neighbours[spin]
+        if (degree := len(around)) > width.neighbours:
+            costs.pop(spin, None)
+            return
+        joined = sum([len(around & neighbours[other]) for other in around]) if degree > 1 else 0
+        costs[spin] = (degree * (degree - 1) - joined, degree, spin)
+        heapq.heappush(queue, costs[spin])
+
+    for spin in neighbours:
+        rank(spin)
+    order: dict[int, set[int]] = {}
+    entries = 0
+    while queue:
+        _, degree, spin = cost = heapq.heappop(queue)
+        if costs.get(spin) != cost:
+            continue
+        if (entries := entries + (1 << degree)) > width.entries:
+            break
+        del costs[spin]
+        order[spin] = around = neighbours.pop(spin)
+        for other in around:
+            neighbours[other] |= around
+            neighbours[other] -= {spin, other}
+        for other in around:
+            rank(other)
+    return order

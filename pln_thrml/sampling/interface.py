@@ -1,0 +1,66 @@
+"""What every back end takes and gives."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from pln_thrml.arrays import Floats, Ints
+from pln_thrml.errors import LimitError
+from pln_thrml.graph import FactorGraph
+from pln_thrml.graph.ordering import Width
+
+BUDGET = 2**36
+"""The most spin updates that the tuned sampler spends on one graph: about a minute at worst."""
+
+NARROW = Width(neighbours=20, entries=2**24)
+"""The graphs that the samplers direct by elimination, and so draw independently."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Estimate P(spin is true) for each of `spins`, to a standard error within `tolerance`."""
+
+    spins: Sequence[int]
+    tolerance: float = 0.003
+    seed: int = 0
+
+    def independent_samples(self, size: int, budget: int) -> int:
+        """How many independent draws of `size` spins meet the tolerance at any probability."""
+        samples = math.ceil(0.25 / self.tolerance**2)
+        if samples * size > budget:
+            raise LimitError(
+                f"tolerance {self.tolerance:g} on {size:,} spins takes {samples * size:,} updates,"
+                f" and the budget is {budget:,}; raise the tolerance"
+            )
+        return samples
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Probabilities and standard errors as `(batch, len(request.spins))`."""
+
+    probability: Floats
+    stderr: Floats
+    samples: int
+    """The number of samples behind each member of the batch, at least; 0 if exact."""
+
+    @classmethod
+    def from_counts(cls, counts: Ints, samples: int) -> Self:
+        """From independent chains of one sample each."""
+        smoothed = (counts + 0.5) / (samples + 1)  # an event not seen is not yet impossible
+        return cls(counts / samples, np.sqrt(smoothed * (1 - smoothed) / samples), samples)
+
+    @classmethod
+    def concatenate(cls, members: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([member.probability for member in members]),
+            np.concatenate([member.stderr for member in members]),
+            min(member.samples for member in members),
+        )
+
+
+Backend: TypeAlias = Callable[[FactorGraph, Request], Estimate]
+"""Meets the tolerance or raises a `PLNError`. The result depends on the arguments alone."""

@@ -1,0 +1,64 @@
+"""Tight loops in JAX: compiled whole, and once for each size class."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax import lax
+from jax.experimental.xla_metadata import set_xla_metadata
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+_Result = TypeVar("_Result")
+
+MOST_TALLIED = 255
+"""Kernels count in bytes, so this is the most rounds of one call."""
+
+
+def one_kernel(function: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Compile `function` to a single CPU kernel, as XLA does by itself only for tiny loops.
+
+    Otherwise every operation in a loop is dispatched alone, which costs up to ten times the
+    arithmetic of one spin. Other devices ignore the hint.
+    """
+
+    @jax.jit
+    def kernel(*arguments: Any) -> tuple[_Result, Any]:
+        # XLA aborts on a kernel argument that nothing reads, so read each one.
+        firsts = [leaf.ravel()[0].astype(np.uint8) for leaf in jax.tree.leaves(arguments)]
+        return function(*arguments), sum(firsts)
+
+    @partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
+    def hinted(*arguments: Any) -> Any:
+        return set_xla_metadata(kernel(*arguments), xla_cpu_small_call="true", inlineable="false")
+
+    return lambda *arguments: hinted(*arguments)[0]
+
+
+def look_up(table: jax.Array, index: jax.typing.ArrayLike) -> jax.Array:
+    """`table[index]` without the handling of negative and stray indices."""
+    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def with_row(table: jax.Array, index: jax.Array, row: jax.Array) -> jax.Array:
+    """`table` with one row replaced, which a loop does in place."""
+    changed: jax.Array = lax.dynamic_update_index_in_dim(
+        table, row, index, 0, allow_negative_indices=False
+    )
+    return changed
+
+
+def size_class(needed: int, smallest: int = 256) -> int:
+    """The least `smallest · 4**k` that holds `needed`."""
+    while smallest < needed:
+        smallest *= 4
+    return smallest
+
+
+def padded(rows: ArrayLike, length: int, dtype: DTypeLike = np.int32) -> NDArray[Any]:
+    """`rows`, followed by zeros up to `length`."""
+    given = np.asarray(rows)
+    result = np.zeros((length, *given.shape[1:]), dtype)
+    result[: len(given)] = given
+    return result

@@ -1,0 +1,117 @@
+"""Single-spin Gibbs sampling in Ising form, for graphs too wide to direct.
+
+A spin is true with probability σ(2γ), where γ = bias + Σ_t weight_t · Π_{j ∈ t, j ≠ i} s_j. With
+b_t = (1 + Π s_j)/2, which is 0 or 1, that is 2γ = 2·(bias − Σ weight_t) + Σ 4·weight_t·b_t.
+Spins are visited one after another, so no colouring is needed.
+"""
+
+from functools import reduce
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from pln_thrml.arrays import Bools, Ints
+from pln_thrml.graph import FactorGraph, spin_terms
+from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
+from pln_thrml.sampling.program import ChainConditional
+from pln_thrml.sampling.random_bits import fold_in, uniform
+from pln_thrml.sampling.shards import ShardedChains
+
+_BUNDLE = 4  # terms that are summed in one pass over the chains
+
+
+class FieldConditional(ChainConditional):
+    """thrml's `SpinGibbsConditional`, for a vector of chains."""
+
+    def draw(self, words: jax.Array, parameters: Any, neighbours: list[jax.Array]) -> jax.Array:
+        rest, weights = parameters
+        log_odds = _add_bundle(rest, weights, neighbours)
+        return uniform(words) * (1 + jnp.exp(-log_odds)) < 1
+
+
+def _add_bundle(log_odds: jax.Array, weights: jax.Array, neighbours: list[jax.Array]) -> jax.Array:
+    width = len(neighbours) // _BUNDLE
+    for term in range(_BUNDLE):
+        positive = reduce(lambda a, b: a ^ b ^ 1, neighbours[term * width : (term + 1) * width])
+        log_odds += weights[term] * positive
+    return log_odds
+
+
+class _Fields(NamedTuple):
+    """Each spin's terms, in bundles. The row after the last spin is always true."""
+
+    length: jax.Array
+    free: jax.Array
+    constants: jax.Array
+    starts: jax.Array
+    """Spin i owns the bundles from `starts[i]` to `starts[i + 1]`, and at least one."""
+    weights: jax.Array
+    neighbours: jax.Array
+
+
+def spin_chains(graph: FactorGraph, starts: Bools, rng: np.random.Generator) -> ShardedChains:
+    """Markov chains from the `(size, chains)` states `starts`."""
+    fields = _lay_out(graph)
+    return ShardedChains(_sweep, fields, len(fields.free), starts, graph.clamped, rng)
+
+
+def _lay_out(graph: FactorGraph) -> _Fields:
+    biases, *products = spin_terms(graph)
+    arity = max([2, *[terms.spins.shape[1] for terms in products]])
+    views: list[Ints] = [np.empty((0, arity), int)]  # each term, with each of its spins first
+    strengths = [np.empty(0)]
+    for terms in products:
+        for turn in range(terms.spins.shape[1]):
+            spare = ((0, 0), (0, arity - terms.spins.shape[1]))
+            views.append(np.pad(np.roll(terms.spins, turn, 1), spare, constant_values=graph.size))
+            strengths.append(terms.weights[0])
+    spins, weight = np.concatenate(views), np.concatenate(strengths)
+    order = np.argsort(spins[:, 0], kind="stable")
+    owner, others, weight = spins[order, 0], spins[order, 1:], weight[order]
+
+    degrees = np.bincount(owner, minlength=graph.size)
+    starts = np.append(0, np.maximum(-(-degrees // _BUNDLE), 1).cumsum())
+    slots = starts[owner] * _BUNDLE + np.arange(len(owner)) - (degrees.cumsum() - degrees)[owner]
+    rows, bundles = size_class(graph.size + 1), size_class(starts[-1], 1024)
+    weights = np.zeros((bundles, _BUNDLE), np.float32)
+    neighbours = np.zeros((bundles * _BUNDLE, arity - 1), np.int32)
+    weights.flat[slots], neighbours[slots] = 4 * weight, others
+    constants = 2 * (biases.weights[0] - np.bincount(owner, weight, graph.size))
+    free = np.setdiff1d(np.arange(graph.size), list(graph.clamped))
+    arrays = [padded(free, rows), padded(constants, rows, np.float32), padded(starts, rows)]
+    return _Fields(
+        *jax.device_put([np.int32(len(free)), *arrays, weights, neighbours.reshape(bundles, -1)])
+    )
+
+
+@one_kernel
+def _sweep(fields: _Fields, state: jax.Array, key: jax.Array, sweeps: jax.Array) -> Any:
+    def sweep(number: jax.Array, carry: Any) -> Any:
+        sweep_key = fold_in((key[0], key[1]), number)
+
+        def update(index: jax.Array, carry: Any) -> Any:
+            state, tally = carry
+            spin = look_up(fields.free, index)
+            first, end = look_up(fields.starts, spin), look_up(fields.starts, spin + 1)
+
+            def add(bundle: jax.Array, log_odds: jax.Array) -> jax.Array:
+                rows = [look_up(state, row) for row in look_up(fields.neighbours, bundle)]
+                return _add_bundle(log_odds, look_up(fields.weights, bundle), rows)
+
+            constant = jnp.full(state.shape[1], look_up(fields.constants, spin))
+            rest = lax.fori_loop(first + 1, end, add, constant)
+            drawn = FieldConditional().update(
+                fold_in(sweep_key, spin),
+                state,
+                (rest, look_up(fields.weights, first)),
+                list(look_up(fields.neighbours, first)),
+            )
+            state = with_row(state, spin, drawn)
+            return state, with_row(tally, spin, look_up(tally, spin) + look_up(state, spin))
+
+        return lax.fori_loop(0, fields.length, update, carry)
+
+    return lax.fori_loop(0, sweeps, sweep, (state, jnp.zeros_like(state)))

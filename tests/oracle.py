@@ -1,0 +1,41 @@
+"""Right answers by brute force, sharing no code with the product."""
+
+import itertools
+import math
+
+import numpy as np
+
+
+def marginals(graph, member=0):
+    """P(spin is true) for every spin, by enumerating the states."""
+    states = np.array(list(itertools.product([0, 1], repeat=graph.size)))
+    for spin, value in graph.clamped.items():
+        states = states[states[:, spin] == value]
+    energy = np.zeros(len(states))
+    for group in graph.factors:
+        tables = group.log_tables[min(member, len(group.log_tables) - 1)]
+        for spins, table in zip(group.spins, tables, strict=True):
+            energy += table.reshape([2] * len(spins))[tuple(states[:, spins].T)]
+    weights = np.exp(energy - energy.max())
+    return weights @ states / weights.sum()
+
+
+def pair(s_x, s_y, s_xy):
+    """The joint table of X and Y. It has a negative cell if the premises contradict."""
+    both = s_x * s_xy
+    return np.array([[1 - s_x - s_y + both, s_y - both], [s_x - both, both]])
+
+
+def across(first, second):
+    """P(Z | X) on X–Y–Z from the joint tables of XY and YZ, enumerating Y."""
+    total = sum(first[1, y] * second[y, 1] / second[y].sum() for y in (0, 1) if first[1, y] > 1e-15)
+    return total / first[1].sum()
+
+
+def assert_within_errors(estimate, stderr, truth):
+    """Fail, by chance alone, about once in 100,000 runs, however many values are compared."""
+    errors = np.abs(np.asarray(estimate) - truth)
+    sigmas = math.sqrt(2 * math.log(errors.size * 1e5))
+    assert (errors <= sigmas * np.asarray(stderr) + 1e-4 * np.any(stderr) + 1e-9).all(), (
+        errors.max()
+    )

@@ -1,0 +1,193 @@
+"""The contract that every back end keeps."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from oracle import assert_within_errors, marginals
+
+from pln_thrml import ConvergenceError, ImpossibleError, LimitError, PLNError
+from pln_thrml.graph import FactorGraph, Factors, ising_graph
+from pln_thrml.graph.ordering import Width
+from pln_thrml.sampling import BACKENDS, Request, backend
+
+TOLERANCE = 0.003
+
+
+def ising(edges, scale=0.6, seed=0):
+    rng = np.random.default_rng(seed)
+    biases = rng.normal(0, 0.5, np.max(edges) + 1)
+    return ising_graph(biases, (edges, rng.normal(0, scale, len(edges))))
+
+
+def higher_arity():
+    rng = np.random.default_rng(1)
+    products = ([[0, 1, 2], [2, 3, 4]], [0.8, -0.6]), ([[1, 4, 5, 6]], [0.7])
+    graph = ising_graph(rng.normal(0, 0.7, 7), *products)
+    table = Factors.table([[6, 0, 3]], rng.uniform(0.2, 1, 8))
+    return replace(graph, factors=[*graph.factors, table])
+
+
+def network(parents, seed=2):
+    rng = np.random.default_rng(seed)
+    factors = [
+        Factors.conditional([[*before, spin]], rng.uniform(0.1, 0.9, 2 ** len(before)))
+        for spin, before in enumerate(parents)
+    ]
+    return FactorGraph(len(parents), factors)
+
+
+RING = [[i, (i + 1) % 8] for i in range(8)]
+DIAMOND = [[], [0], [0], [2, 1], [3, 0], [4]]
+SOFT = {
+    "one spin": ising_graph([0.4]),
+    "unused spin": FactorGraph(2, [Factors.table([[1]], [1, 3])]),
+    "chain": ising([[0, 1], [1, 2], [2, 3]]),
+    "hub": ising([[0, leaf] for leaf in range(1, 13)], 0.4),
+    "loop": ising(RING),
+    "complete": ising(list(itertools.combinations(range(9), 2)), 0.25),
+    "repeated edge": ising([[0, 1], [1, 0], [1, 2]]),
+    "clamped loop": replace(ising(RING), clamped={2: True, 5: False}),
+    "all clamped": replace(ising([[0, 1]]), clamped={0: True, 1: False}),
+    "higher arity": higher_arity(),
+    "clamped higher arity": replace(higher_arity(), clamped={2: False}),
+    "directed": network(DIAMOND),
+    "directed with evidence": replace(network(DIAMOND), clamped={4: True}),
+    "five parents": network([[]] * 5 + [[3, 1, 4, 0, 2]]),
+}
+
+
+def copies(length, prior, last):
+    links = Factors.conditional([[i, i + 1] for i in range(length)], [[0, 1]] * length)
+    seen = Factors.conditional([[length, length + 1]], last)
+    return FactorGraph(length + 2, [Factors.conditional([[0]], prior), links, seen])
+
+
+HARD = {
+    "certain links": replace(copies(6, 0.3, [0.3, 0.8]), clamped={7: True}),
+    "rare evidence": replace(copies(2, 1e-5, [1e-5, 0.99]), clamped={3: True}),
+    "stiff loop": ising_graph(np.full(8, 0.03), (RING, np.full(8, 12.0))),
+    "parity": FactorGraph(
+        3, [Factors.table([[0, 1, 2]], [1, 0, 0, 1, 0, 1, 1, 0]), Factors.table([[0]], [1, 4])]
+    ),
+}
+
+
+@pytest.fixture(params=BACKENDS)
+def estimate(request):
+    return backend(request.param)
+
+
+@pytest.fixture(params=["gibbs", "stock"])
+def markov_chains(request, monkeypatch):
+    """A sampler that takes every graph for a wide one."""
+    monkeypatch.setattr(f"pln_thrml.sampling.{request.param}.NARROW", Width(-1, 0))
+    return backend(request.param)
+
+
+def check(estimate, graph):
+    result = estimate(graph, Request(range(graph.size), TOLERANCE))
+    assert result.stderr.max() <= TOLERANCE
+    truth = [marginals(graph, member) for member in range(graph.batch)]
+    assert_within_errors(result.probability, result.stderr, truth)
+
+
+@pytest.mark.parametrize("name", SOFT | HARD)
+def test_marginals_match_enumeration(estimate, name):
+    check(estimate, (SOFT | HARD)[name])
+
+
+@pytest.mark.parametrize("name", SOFT)
+def test_markov_chains_match_enumeration(markov_chains, name):
+    check(markov_chains, SOFT[name])
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_stuck_chains_give_an_error_or_the_right_answer(markov_chains, name):
+    try:
+        check(markov_chains, HARD[name])
+    except ConvergenceError as error:
+        assert "budget" in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize("name", ["gibbs", "exact"])
+def test_many_parents(name):
+    check(backend(name), network([[]] * 10 + [list(range(10))]))
+
+
+def test_a_batch_is_answered_member_by_member(estimate):
+    rng = np.random.default_rng(3)
+    check(estimate, ising_graph(rng.normal(size=(5, 8)), (RING, rng.normal(size=8))))
+
+
+def test_only_the_requested_spins_are_returned(estimate):
+    result = estimate(SOFT["loop"], Request([5, 2]))
+    assert_within_errors(result.probability, result.stderr, [marginals(SOFT["loop"])[[5, 2]]])
+
+
+def test_a_result_depends_only_on_the_request(estimate):
+    first = estimate(SOFT["loop"], Request([0, 1, 2], seed=7))
+    other = estimate(SOFT["loop"], Request([0, 1, 2], seed=8))
+    again = estimate(SOFT["loop"], Request([0, 1, 2], seed=7))
+    assert (first.probability == again.probability).all()
+    assert (first.probability != other.probability).any() == (first.samples > 0)
+
+
+def test_impossible_clamps_are_refused(estimate):
+    with pytest.raises(ImpossibleError):
+        estimate(replace(copies(3, 0.5, [0, 1]), clamped={0: True, 4: False}), Request([2]))
+
+
+def test_markov_chains_refuse_impossible_clamps(markov_chains):
+    with pytest.raises((ImpossibleError, ConvergenceError)):
+        markov_chains(replace(copies(1, 0.5, [0, 1]), clamped={0: True, 2: False}), Request([1]))
+
+
+@pytest.mark.parametrize(
+    ("graph", "message"),
+    [
+        (ising_graph([0, 0], ([[0, 2]], [1])), "no spin 2"),
+        (ising_graph([0, 0], ([[1, 1]], [1])), "twice"),
+        (replace(ising_graph([0]), clamped={-1: True}), "no spin -1"),
+    ],
+)
+def test_malformed_graphs_are_refused(estimate, graph, message):
+    with pytest.raises(PLNError, match=message):
+        estimate(graph, Request([0]))
+
+
+@pytest.mark.parametrize("name", ["gibbs", "stock"])
+def test_a_tolerance_past_the_budget_is_refused(name):
+    with pytest.raises(LimitError, match="raise the tolerance"):
+        backend(name)(ising_graph(np.zeros(100)), Request([0], 1e-5))
+
+
+def curie_weiss(size, coupling, bias):
+    """A complete graph, whose marginal is a sum over the number of true spins."""
+    edges = list(itertools.combinations(range(size), 2))
+    graph = ising_graph(np.full(size, bias), (edges, np.full(len(edges), coupling)))
+    true = np.arange(size + 1)
+    total = 2 * true - size
+    ways = np.cumprod(np.append(1.0, (size - true[:-1]) / true[1:]))
+    weights = ways * np.exp(coupling * total**2 / 2 + bias * total)
+    return graph, weights @ true / size / weights.sum()
+
+
+@pytest.mark.parametrize("name", ["gibbs", "stock"])
+def test_a_wide_graph_is_sampled(name):
+    graph, truth = curie_weiss(26, 0.015, 0.1)
+    result = backend(name)(graph, Request(range(26)))
+    assert_within_errors(result.probability, result.stderr, truth)
+
+
+def test_exact_refuses_a_wide_graph():
+    with pytest.raises(LimitError, match="too wide"):
+        backend("exact")(curie_weiss(30, 0.01, 0)[0], Request([0]))
+
+
+def test_the_errors_of_markov_chains_are_calibrated():
+    graph, truth = curie_weiss(26, 0.015, 0.1)
+    runs = [backend("gibbs")(graph, Request([0], seed=seed)) for seed in range(200)]
+    inside = np.mean([abs(run.probability - truth) <= 2 * run.stderr for run in runs])
+    assert inside == pytest.approx(0.954, abs=4 * np.sqrt(0.954 * 0.046 / 200))
