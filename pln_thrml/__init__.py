@@ -1,0 +1,62 @@
+"""Probabilistic Logic Networks, with strengths sampled by thrml. This never imports hyperon."""
+
+from pln_thrml import hybrid
+from pln_thrml.errors import ConvergenceError, ImpossibleError, LimitError, PLNError
+from pln_thrml.flat import (
+    c2w,
+    c_abduction,
+    c_deduction,
+    c_modus_ponens,
+    inversion_bayes,
+    inversion_pln,
+    revision,
+    stv_to_beta_params,
+    unified_abduction,
+    unified_deduction,
+    unified_inversion,
+    unified_modus_ponens,
+    unified_revision,
+    w2c,
+)
+from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.rules import (
+    abduction,
+    deduction,
+    induction,
+    inversion,
+    modus_ponens,
+    negate,
+    revise,
+)
+from pln_thrml.truth import TruthValue
+
+__all__ = [
+    "Conclusion",
+    "ConvergenceError",
+    "ImpossibleError",
+    "LimitError",
+    "PLNError",
+    "TruthValue",
+    "abduction",
+    "c2w",
+    "c_abduction",
+    "c_deduction",
+    "c_modus_ponens",
+    "deduction",
+    "hybrid",
+    "induction",
+    "inversion",
+    "inversion_bayes",
+    "inversion_pln",
+    "modus_ponens",
+    "negate",
+    "revise",
+    "revision",
+    "stv_to_beta_params",
+    "unified_abduction",
+    "unified_deduction",
+    "unified_inversion",
+    "unified_modus_ponens",
+    "unified_revision",
+    "w2c",
+]

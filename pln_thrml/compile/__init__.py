@@ -1,0 +1,1 @@
+"""From PLN to factor graphs."""

@@ -1,0 +1,1 @@
+"""Terms, statements, and the indexed store that holds them."""
