@@ -1,0 +1,65 @@
+; The public operations. This folder must have no __init__.py, or hyperon would ignore this file.
+!(import! &self pln_thrml_stub)
+
+!(thrml-define! &self thrml-mp)
+(@doc thrml-mp
+  (@desc "Modus ponens: from A and A→B, samples P(B). P(B | not A) is the background setting")
+  (@params ((@param "A, as (stv strength confidence)") (@param "AB, the link A→B")))
+  (@return "The stv of B"))
+
+!(thrml-define! &self thrml-deduction)
+(@doc thrml-deduction
+  (@desc "Deduction: from A→B and B→C, samples P(C | A)")
+  (@params ((@param "The base rate of A, as (stv strength confidence)")
+            (@param "The base rate of B") (@param "The base rate of C")
+            (@param "AB, the link A→B") (@param "BC, the link B→C")))
+  (@return "The stv of A→C"))
+
+!(thrml-define! &self thrml-abduction)
+(@doc thrml-abduction
+  (@desc "Abduction: from A→C and B→C, samples P(B | A)")
+  (@params ((@param "The base rate of A, as (stv strength confidence)")
+            (@param "The base rate of B")
+            (@param "The base rate of C. If left out, it follows from B, BC and the background")
+            (@param "AC, the link A→C") (@param "BC, the link B→C")))
+  (@return "The stv of A→B"))
+
+!(thrml-define! &self thrml-induction)
+(@doc thrml-induction
+  (@desc "Induction: from C→A and C→B, samples P(B | A)")
+  (@params ((@param "The base rate of A, as (stv strength confidence)")
+            (@param "The base rate of B") (@param "The base rate of C")
+            (@param "CA, the link C→A") (@param "CB, the link C→B")))
+  (@return "The stv of A→B"))
+
+!(thrml-define! &self thrml-inversion)
+(@doc thrml-inversion
+  (@desc "Inversion by Bayes' rule: from A→B, samples P(A | B)")
+  (@params ((@param "The base rate of A, as (stv strength confidence)")
+            (@param "The base rate of B") (@param "AB, the link A→B")))
+  (@return "The stv of B→A"))
+
+!(thrml-define! &self thrml-revision)
+(@doc thrml-revision
+  (@desc "Revision: pools two independent estimates of one statement by their evidence weights")
+  (@params ((@param "X, as (stv strength confidence)") (@param "Y, the other estimate")))
+  (@return "The pooled stv"))
+
+!(thrml-define! &self thrml-negation)
+(@doc thrml-negation
+  (@desc "Negation: strength 1 − s, with the same confidence")
+  (@params ((@param "X, as (stv strength confidence)")))
+  (@return "The stv of (Not X)"))
+
+!(thrml-define! &self thrml-set!)
+(@doc thrml-set!
+  (@desc "Changes a setting for all later calls")
+  (@params ((@param "seed, tolerance, background or backend")
+            (@param "A whole number, a standard error, a probability, or gibbs, stock or exact")))
+  (@return "()"))
+
+!(thrml-define! &self thrml-report)
+(@doc thrml-report
+  (@desc "Shows how a result was reached")
+  (@params ((@param "A rule call, such as (thrml-mp A AB)")))
+  (@return "(Report (stv s c) (stderr e) (samples n) …), with the spins, biases and couplings"))

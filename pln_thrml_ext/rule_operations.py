@@ -1,0 +1,98 @@
+"""The sampled rules, their settings and their reports, as MeTTa operations."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pln_thrml.errors import PLNError
+from pln_thrml.graph import spin_terms
+from pln_thrml.knowledge.terms import Term, is_form, is_variable, show
+from pln_thrml.reasoning import rules
+from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.premises import Malformed, check_count
+from pln_thrml_ext.session import Session
+
+
+def as_premise(term: Term) -> Term:
+    """`(stv s c)` as a pair, and anything else as what the rule will complain of."""
+    if is_form(term, "stv", 2) or is_form(term, "STV", 2):
+        return as_value(term[1]), as_value(term[2])
+    if is_form(term, "STV", 1):
+        return Malformed(f"{show(term)}, which no (= {show(term)} …) defines")
+    return Malformed(str(as_value(term)))
+
+
+def as_value(term: Term) -> Term:
+    if isinstance(term, int | float):
+        return term
+    if is_variable(term):
+        return Malformed(f"the unbound variable {term.partition('#')[0]}")
+    return Malformed(show(term))
+
+
+def answer(session: Session, conclusion: Conclusion) -> Term:
+    """The `stv` of a conclusion, which is kept for a report."""
+    session.recent.appendleft(conclusion)
+    return "stv", *conclusion
+
+
+def _apply(rule: Callable[..., Conclusion], session: Session, *premises: Term) -> list[Term]:
+    return [answer(session, rule(*map(as_premise, premises), **vars(session.settings)))]
+
+
+def set_setting(session: Session, *arguments: Term) -> list[Term]:
+    check_count(len(arguments), ["name", "value"])
+    name, value = arguments
+    session.settings = session.settings.changed({show(name): _setting_value(value)})
+    return [()]
+
+
+def _setting_value(term: Term) -> Term:
+    return term if isinstance(term, int | float) else str(as_value(term))
+
+
+def report(session: Session, *arguments: Term) -> list[Term]:
+    check_count(len(arguments), ["CALL"])
+    for conclusion in session.recent:
+        if ("stv", *conclusion) == arguments[0]:
+            return [describe(conclusion)]
+    raise PLNError(
+        f"CALL gave {as_value(arguments[0])}, which is not the result of a recent rule call;"
+        " give a call such as (thrml-mp A AB)"
+    )
+
+
+def describe(conclusion: Conclusion) -> Term:
+    fields: list[Term] = [
+        ("stv", *conclusion),
+        ("stderr", conclusion.stderr),
+        ("samples", conclusion.samples),
+    ]
+    if graph := conclusion.graph:
+        biases, *products = spin_terms(graph)
+        couplings = [
+            (*[graph.names[spin] for spin in spins], weight)
+            for terms in products
+            for spins, weight in zip(terms.spins, terms.weights[0].tolist(), strict=True)
+        ]
+        fields += [
+            ("spins", *graph.names),
+            ("clamped", *[graph.names[spin] for spin in graph.clamped]),
+            ("biases", *zip(graph.names, biases.weights[0].tolist(), strict=True)),
+            ("couplings", *couplings),
+        ]
+    if conclusion.conflict:
+        fields.append(("conflict", *conclusion.conflict))
+    return "Report", *fields
+
+
+OPERATIONS: dict[str, Callable[..., list[Term]]] = {
+    "thrml-mp": partial(_apply, rules.modus_ponens),
+    "thrml-deduction": partial(_apply, rules.deduction),
+    "thrml-abduction": partial(_apply, rules.abduction),
+    "thrml-induction": partial(_apply, rules.induction),
+    "thrml-inversion": partial(_apply, rules.inversion),
+    "thrml-revision": partial(_apply, rules.revise),
+    "thrml-negation": partial(_apply, rules.negate),
+    "thrml-set!": set_setting,
+    "thrml-report": report,
+}

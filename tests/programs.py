@@ -1,0 +1,42 @@
+"""Running MeTTa from tests."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pln_thrml.knowledge.reader import read_term
+
+ROOT = Path(__file__).parent.parent
+SCRIPTS = Path(sys.executable).parent
+
+
+def results(metta, call):
+    """The results of one call, as terms."""
+    return [read_term(str(atom)) for atom in metta.run(f"!{call}")[0]]
+
+
+def result(metta, call):
+    (only,) = results(metta, call)
+    return only
+
+
+def error_message(metta, call):
+    head, _, message = result(metta, call)
+    assert head == "Error"
+    assert "Traceback" not in message
+    return message[1:-1]
+
+
+def about(term, tolerance=0.005):
+    """A term that equals any other whose floats are within the tolerance."""
+    if isinstance(term, tuple):
+        return tuple(about(child, tolerance) for child in term)
+    return pytest.approx(term, abs=tolerance) if isinstance(term, float) else term
+
+
+def script(name, *arguments, **options):
+    return subprocess.run(
+        [SCRIPTS / name, *arguments], capture_output=True, text=True, timeout=120, **options
+    )
