@@ -15,7 +15,7 @@ class Ising:
 
 def _with_random_weights(graph: rx.PyGraph) -> Ising:
     rng = np.random.default_rng(0)
-    edges = np.array(graph.edge_list())
+    edges = np.array(graph.edge_list(), np.int32)
     return Ising(rng.normal(0, 0.2, len(graph)), edges, rng.normal(0, 0.2, len(edges)))
 
 

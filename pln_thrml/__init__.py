@@ -18,7 +18,9 @@ from pln_thrml.flat import (
     unified_revision,
     w2c,
 )
+from pln_thrml.knowledge.terms import show
 from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.knowledge_base import KnowledgeBase, load
 from pln_thrml.reasoning.rules import (
     abduction,
     deduction,
@@ -34,6 +36,7 @@ __all__ = [
     "Conclusion",
     "ConvergenceError",
     "ImpossibleError",
+    "KnowledgeBase",
     "LimitError",
     "PLNError",
     "TruthValue",
@@ -48,10 +51,12 @@ __all__ = [
     "inversion",
     "inversion_bayes",
     "inversion_pln",
+    "load",
     "modus_ponens",
     "negate",
     "revise",
     "revision",
+    "show",
     "stv_to_beta_params",
     "unified_abduction",
     "unified_deduction",

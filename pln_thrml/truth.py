@@ -2,10 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from pln_thrml.arrays import Real, ratio
+from pln_thrml.arrays import Real, clip, ratio
+
+
+class HasTruth(Protocol):
+    @property
+    def strength(self) -> Real: ...
+    @property
+    def confidence(self) -> Real: ...
 
 
 @dataclass(frozen=True)
@@ -33,12 +41,12 @@ def confidence_of(weight: Real) -> Real:
     return weight / (weight + 1.0)
 
 
-def revise(x: TruthValue, y: TruthValue) -> TruthValue:
-    """Pool independent evidence: the mean by weight, or the plain mean if neither has any."""
-    weight_x, weight_y = weight_of(x.confidence), weight_of(y.confidence)
-    share = ratio(weight_x, weight_x + weight_y, undefined=0.5)
-    strength = share * x.strength + (1.0 - share) * y.strength
-    return TruthValue(strength, confidence_of(weight_x + weight_y))
+def revise(*estimates: HasTruth) -> TruthValue:
+    """Pool independent evidence: the mean by weight, or the plain mean if none has any."""
+    weights = [weight_of(estimate.confidence) for estimate in estimates]
+    total, even = sum(weights), 1 / len(estimates)
+    shares = [ratio(w, total, even) * x.strength for w, x in zip(weights, estimates, strict=True)]
+    return TruthValue(clip(sum(shares)), confidence_of(total))
 
 
 def negate(x: TruthValue) -> TruthValue:
@@ -49,7 +57,7 @@ def modus_ponens_confidence(c_a: Real, c_ab: Real) -> Real:
     return c_a * c_ab
 
 
-def syllogism_confidence(first: TruthValue, second: TruthValue) -> Real:
+def syllogism_confidence(first: HasTruth, second: HasTruth) -> Real:
     """For deduction, induction and abduction over two links."""
     return first.strength * second.strength * first.confidence * second.confidence
 

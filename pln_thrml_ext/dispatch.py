@@ -4,15 +4,21 @@ Grounded tokens reach only the file that imports them, while rules reach every f
 is a rule, `(= (thrml-mp $1 $2) (run (thrml-mp $1 $2)))`, over one grounded operation.
 """
 
+from collections.abc import Iterator
+
 from hyperon import Atom, GroundedAtom, MeTTa, OperationAtom
 
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.terms import Term, quote
-from pln_thrml_ext import interrupts, rule_operations
+from pln_thrml_ext import interrupts, knowledge_operations, lib_pln_operations, rule_operations
+from pln_thrml_ext.caller import Caller, FailedError
 from pln_thrml_ext.session import Session
 
-OPERATIONS = rule_operations.OPERATIONS
+OPERATIONS = (
+    rule_operations.OPERATIONS | knowledge_operations.OPERATIONS | lib_pln_operations.OPERATIONS
+)
 _MOST_ARGUMENTS = 12  # a rule for each count up to this, so that a wrong count gets a message
+_MOST_TYPED_ARGUMENTS = 6  # each declared type slows every call
 
 
 def definer(metta: MeTTa) -> Atom:
@@ -20,25 +26,37 @@ def definer(metta: MeTTa) -> Atom:
     session = Session(metta)
     codec = session.codec
 
-    def run(call: Atom) -> list[Atom]:
-        def work() -> list[Term]:
+    def run(call: Atom, *space: GroundedAtom) -> list[Atom]:
+        def work() -> list[Atom]:
             name, *arguments = codec.to_term(call)
-            return OPERATIONS[name](session, *arguments)
+            first = Caller(session, *space) if space else session
+            return [codec.to_atom(term) for term in OPERATIONS[name].function(first, *arguments)]
 
         try:
-            results = interrupts.cancellable(work)
-        except PLNError as error:
-            results = [("Error", call, quote(str(error)))]
+            return interrupts.cancellable(work)
+        except FailedError as failure:
+            error = failure.args[0]
+        except PLNError as refusal:
+            error = "Error", call, quote(str(refusal))
         except KeyboardInterrupt:
-            results = [("Error", call, quote("interrupted"))]
-        return [codec.to_atom(result) for result in results]
+            error = "Error", call, quote("interrupted")
+        return [codec.to_atom(error)]
 
-    runner = OperationAtom("thrml-run", run, ["Atom", "Atom"], unwrap=False)
+    alone = OperationAtom("thrml-run", run, ["Atom", "Atom"], unwrap=False)
+    in_space = OperationAtom("thrml-run-in", run, ["Atom", "SpaceType", "Atom"], unwrap=False)
+
+    def rules(name: str) -> Iterator[Term]:
+        _, needs_caller, unevaluated = OPERATIONS[name]
+        for count in range((_MOST_TYPED_ARGUMENTS if unevaluated else _MOST_ARGUMENTS) + 1):
+            call = (name, *[f"${index}" for index in range(count)])
+            yield "=", call, (in_space, call, ("context-space",)) if needs_caller else (alone, call)
+            if unevaluated:
+                types = ["Atom" if i < unevaluated else "%Undefined%" for i in range(count)]
+                yield ":", name, ("->", *types, "%Undefined%")
 
     def define(space: GroundedAtom, name: Atom) -> list[Atom]:
-        for count in range(_MOST_ARGUMENTS + 1):
-            call = (name, *[f"${index}" for index in range(count)])
-            space.get_object().add_atom(codec.to_atom(("=", call, (runner, call))))
+        for rule in rules(str(name)):
+            space.get_object().add_atom(codec.to_atom(rule))
         return [codec.to_atom(())]
 
     interrupts.install()

@@ -1,6 +1,10 @@
 ; The public operations. This folder must have no __init__.py, or hyperon would ignore this file.
 !(import! &self pln_thrml_stub)
 
+; For lib_pln. Importing the stub a second time would give it settings of its own.
+(: thrml-define (-> %Undefined% Atom %Undefined%))
+(= (thrml-define $space $name) (thrml-define! $space $name))
+
 !(thrml-define! &self thrml-mp)
 (@doc thrml-mp
   (@desc "Modus ponens: from A and A→B, samples P(B). P(B | not A) is the background setting")
@@ -63,3 +67,24 @@
   (@desc "Shows how a result was reached")
   (@params ((@param "A rule call, such as (thrml-mp A AB)")))
   (@return "(Report (stv s c) (stderr e) (samples n) …), with the spins, biases and couplings"))
+
+!(thrml-define! &self thrml-kb)
+(@doc thrml-kb
+  (@desc "Makes an empty space of any size, for match, add-atom, remove-atom and queries")
+  (@params ())
+  (@return "The space"))
+
+!(thrml-define! &self thrml-load)
+(@doc thrml-load
+  (@desc "Reads the atoms of a .metta file into a space of any size, and runs nothing")
+  (@params ((@param "The file's name as a string, from the program's folder")))
+  (@return "The space"))
+
+!(thrml-define! &self thrml-save)
+(@doc thrml-save
+  (@desc "Writes a knowledge base as a .metta file. A failure leaves the old file as it was")
+  (@params ((@param "KB, a space or a tuple of sentences") (@param "The file's name as a string")))
+  (@return "()"))
+
+(: compileadd (-> Atom Atom %Undefined%))
+(= (compileadd $name $statement) (add-atom (context-space) $statement))

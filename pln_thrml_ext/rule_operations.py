@@ -9,6 +9,7 @@ from pln_thrml.knowledge.terms import Term, is_form, is_variable, show
 from pln_thrml.reasoning import rules
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.premises import Malformed, check_count
+from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.session import Session
 
 
@@ -53,7 +54,8 @@ def _setting_value(term: Term) -> Term:
 def report(session: Session, *arguments: Term) -> list[Term]:
     check_count(len(arguments), ["CALL"])
     for conclusion in session.recent:
-        if ("stv", *conclusion) == arguments[0]:
+        value = "stv", *conclusion
+        if arguments[0] in (value, (value, conclusion.evidence)):
             return [describe(conclusion)]
     raise PLNError(
         f"CALL gave {as_value(arguments[0])}, which is not the result of a recent rule call;"
@@ -85,14 +87,14 @@ def describe(conclusion: Conclusion) -> Term:
     return "Report", *fields
 
 
-OPERATIONS: dict[str, Callable[..., list[Term]]] = {
-    "thrml-mp": partial(_apply, rules.modus_ponens),
-    "thrml-deduction": partial(_apply, rules.deduction),
-    "thrml-abduction": partial(_apply, rules.abduction),
-    "thrml-induction": partial(_apply, rules.induction),
-    "thrml-inversion": partial(_apply, rules.inversion),
-    "thrml-revision": partial(_apply, rules.revise),
-    "thrml-negation": partial(_apply, rules.negate),
-    "thrml-set!": set_setting,
-    "thrml-report": report,
+OPERATIONS = {
+    "thrml-mp": Operation(partial(_apply, rules.modus_ponens)),
+    "thrml-deduction": Operation(partial(_apply, rules.deduction)),
+    "thrml-abduction": Operation(partial(_apply, rules.abduction)),
+    "thrml-induction": Operation(partial(_apply, rules.induction)),
+    "thrml-inversion": Operation(partial(_apply, rules.inversion)),
+    "thrml-revision": Operation(partial(_apply, rules.revise)),
+    "thrml-negation": Operation(partial(_apply, rules.negate)),
+    "thrml-set!": Operation(set_setting),
+    "thrml-report": Operation(report),
 }

@@ -43,6 +43,11 @@ def against(x: str, y: str, s_x: Real, s_y: Real, s_xy: Real) -> Transition:
     return Transition(x, ratio(both, s_y, s_x), ratio(only_x, 1.0 - s_y, s_x), (x, y, x + y))
 
 
+def both_of_similarity(s_x: Real, s_y: Real, similarity: Real) -> Real:
+    """P(X ∧ Y), from P(both | either)."""
+    return similarity * (s_x + s_y) / (1.0 + similarity)
+
+
 class Chain(NamedTuple):
     """A first spin, which may be given, and the transitions that follow it."""
 

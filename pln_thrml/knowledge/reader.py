@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from os import PathLike
-from pathlib import Path
 
 from pln_thrml.errors import PLNError, SourceError
 from pln_thrml.knowledge.terms import MAX_NESTING, Term, quote
@@ -21,17 +19,6 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "'": "'", '"': '"', "\\": "\\"}
 
 class UnfinishedError(SourceError):
     """The text ends inside an expression or a string."""
-
-
-def read_source(path: str | PathLike[str]) -> str:
-    """The text of a UTF-8 file."""
-    try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise PLNError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise SourceError(path, line, "this is not UTF-8 text; save the file as UTF-8") from None
 
 
 def read_terms(text: str, source: object = "<text>") -> Iterator[tuple[int, Term]]:

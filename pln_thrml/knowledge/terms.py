@@ -28,6 +28,10 @@ def is_variable(term: Term) -> bool:
     return type(term) is str and term[0] == "$"
 
 
+def is_string(term: Term) -> bool:
+    return type(term) is str and term[0] == '"'
+
+
 def is_ground(term: Term) -> bool:
     if type(term) is not tuple:
         return type(term) is not str or term[0] != "$"
@@ -68,3 +72,9 @@ def show(term: Term) -> str:
     if isinstance(term, str):
         return term.replace("#", "_") if term[0] == "$" else term  # hyperon's `$x#7` is unreadable
     return str(term).replace("inf", "1e999") if math.isinf(term) else str(term)
+
+
+def brief(term: Term) -> str:
+    """The source text of a term, cut to fit in a message."""
+    text = show(term)
+    return text if len(text) <= 120 else f"{text[:119]}…"

@@ -1,5 +1,6 @@
 """A truth value with the account of how it was reached."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,8 +9,9 @@ from pln_thrml.arrays import Real
 from pln_thrml.compile.chains import Chain, compile_chains
 from pln_thrml.errors import ImpossibleError
 from pln_thrml.graph import FactorGraph
+from pln_thrml.knowledge.terms import Term
 from pln_thrml.reasoning.premises import at
-from pln_thrml.sampling import Request, backend
+from pln_thrml.sampling import Estimate, Request, backend
 from pln_thrml.settings import RULE_TOLERANCE, Settings
 from pln_thrml.truth import TruthValue
 
@@ -24,6 +26,16 @@ class Conclusion(TruthValue):
     """The premises that contradict each other, and so made the confidence 0."""
     graph: FactorGraph | None = field(default=None, repr=False, compare=False)
     """What was sampled; `None` for the rules that need no sampling."""
+    evidence: tuple[Term, ...] = ()
+    """The ids of the statements behind an answer from a knowledge base."""
+
+
+def sample(
+    graph: FactorGraph, spins: Sequence[int], settings: Settings, tolerance: float = RULE_TOLERANCE
+) -> Estimate:
+    """Run the chosen back end. `tolerance` holds unless the settings give one."""
+    request = Request(spins, settings.tolerance or tolerance, settings.seed)
+    return backend(settings.backend)(graph, request)
 
 
 def conclude(chain: Chain, confidence: Real, settings: Settings) -> Conclusion:
@@ -38,8 +50,7 @@ def conclude(chain: Chain, confidence: Real, settings: Settings) -> Conclusion:
     if 0 in shape:
         return Conclusion(np.empty(shape), np.empty(shape), np.empty(shape))
     graph, last = compile_chains([chain], shape)
-    request = Request(last, settings.tolerance or RULE_TOLERANCE, settings.seed)
-    estimate = backend(settings.backend)(graph, request)
+    estimate = sample(graph, last, settings)
     contradictory = chain.contradictory()
     numbers = estimate.probability, confidence * (1.0 - contradictory), estimate.stderr
     strength, confidence, stderr = (

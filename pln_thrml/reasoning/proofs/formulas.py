@@ -1,0 +1,125 @@
+"""Upstream PLN's truth functions, as steps along a chain.
+
+Lower-case single letters are base rates, which may be missing. Then P(Y | ¬X) is the background
+rate, and the two ends of a link are taken to be equally common.
+"""
+
+from typing import TypeAlias
+
+from pln_thrml import truth
+from pln_thrml.arrays import clip, ratio
+from pln_thrml.compile import chains
+from pln_thrml.compile.chains import Transition
+from pln_thrml.reasoning.proofs.derived import GIVEN, Derived
+
+_ROUNDING = 1e-9
+_NO_CONCLUSION = Derived(1.0, 0.0)
+
+Rate: TypeAlias = truth.HasTruth | None
+
+
+def _along(x: Rate, y: Rate, xy: float, background: float) -> Transition:
+    if x and y:
+        return chains.along("X", "Y", x.strength, y.strength, xy)
+    return Transition("Y", xy, background)
+
+
+def _against(x: Rate, y: Rate, xy: float, background: float) -> Transition:
+    if x and y:
+        return chains.against("X", "Y", x.strength, y.strength, xy)
+    return Transition("X", xy, background)
+
+
+def is_consistent(x: Rate, y: Rate, xy: float) -> bool:
+    """Whether P(X ∧ Y) lies within the bounds that the base rates set."""
+    if not (x and y):
+        return True
+    least, both = x.strength + y.strength - 1, x.strength * xy
+    return x.strength > 0 and least - _ROUNDING <= both <= y.strength + _ROUNDING
+
+
+def either(x: float, y: float) -> float:
+    return x + y - x * y
+
+
+def modus_ponens(background: float, x: Derived, xy: Derived) -> Derived:
+    return x.then(Transition("Y", xy.strength, background), truth.syllogism_confidence(x, xy))
+
+
+def symmetric_modus_ponens(x: Derived, xy: Derived) -> Derived:
+    confidence = x.confidence * xy.confidence * either(x.strength, xy.strength)
+    return x.then(Transition("Y", xy.strength, 0.2 * (1 + xy.strength)), confidence)
+
+
+def deduction(background: float, a: Rate, b: Rate, c: Rate, ab: Derived, bc: Derived) -> Derived:
+    if not (is_consistent(a, b, ab.strength) and is_consistent(b, c, bc.strength)):
+        return _NO_CONCLUSION
+    return ab.then(_along(b, c, bc.strength, background), truth.syllogism_confidence(ab, bc))
+
+
+def induction(background: float, a: Rate, b: Rate, c: Rate, ba: Derived, bc: Derived) -> Derived:
+    ab = inversion(b, a, ba)
+    weight = bc.strength * bc.confidence * ba.confidence * (ab.confidence > 0)
+    return ab.then(_along(b, c, bc.strength, background), truth.confidence_of(weight))
+
+
+def abduction(background: float, a: Rate, b: Rate, c: Rate, ab: Derived, cb: Derived) -> Derived:
+    weight = ab.strength * ab.confidence * cb.confidence
+    return ab.then(_against(c, b, cb.strength, background), truth.confidence_of(weight))
+
+
+def inversion(a: Rate, b: Rate, ab: Derived) -> Derived:
+    """B→A by Bayes' rule."""
+    confidence = truth.heuristic_inversion_confidence(b.confidence if b else 1.0, ab.confidence)
+    return GIVEN.then(_against(a, b, ab.strength, 0.0), 0.0 if b and not b.strength else confidence)
+
+
+def heuristic_inversion(b: Derived, ab: Derived) -> Derived:
+    return ab._replace(confidence=truth.heuristic_inversion_confidence(b.confidence, ab.confidence))
+
+
+def implication_of_similarity(a: Rate, b: Rate, ab: Derived) -> Derived:
+    """P(B | A) from P(both | either)."""
+    both = chains.both_of_similarity(1.0, _odds(b, a), ab.strength)
+    return GIVEN.then(Transition("Y", both, 0.0), ab.confidence)
+
+
+def transitive_similarity(
+    background: float, a: Rate, b: Rate, c: Rate, ab: Derived, bc: Derived
+) -> Derived:
+    """P(C | A) on A–B–C, turned back into P(both | either)."""
+    first = implication_of_similarity(a, b, ab)
+    step = _along(b, c, chains.both_of_similarity(1.0, _odds(c, b), bc.strength), background)
+    ac = first.then(step, first.confidence * bc.confidence * either(ab.strength, bc.strength))
+
+    def similarity(c_given_a: float) -> float:
+        return float(clip(ratio(c_given_a, 1.0 + _odds(c, a) - c_given_a)))
+
+    return Derived(similarity(ac.strength), ac.confidence, (ac,), combine=similarity)
+
+
+def _odds(x: Rate, y: Rate) -> float:
+    return float(ratio(x.strength, y.strength, 1.0)) if x and y else 1.0
+
+
+def negation(x: Derived) -> Derived:
+    if x.step:
+        return x.then(Transition("not", 0.0, 1.0), x.confidence)
+    return Derived(1 - x.strength, x.confidence, (x,), combine=lambda strength: 1 - strength)
+
+
+def conjunction(x: Derived, y: Derived) -> Derived:
+    return x.then(Transition("and", y.strength, 0.0), x.confidence * y.confidence)
+
+
+def disjunction(x: Derived, y: Derived) -> Derived:
+    return x.then(Transition("or", 1.0, y.strength), x.confidence * y.confidence)
+
+
+def revision(*parts: Derived) -> Derived:
+    def pooled(*strengths: float) -> truth.TruthValue:
+        confidences = [part.confidence for part in parts]
+        return truth.revise(*map(truth.TruthValue, strengths, confidences))
+
+    strength, confidence = pooled(*[part.strength for part in parts])
+    return Derived(strength, confidence, parts, combine=lambda *sampled: pooled(*sampled).strength)

@@ -1,0 +1,86 @@
+"""Goal-directed proof search, which is what `PLN.Query` runs."""
+
+from dataclasses import replace
+
+from pln_thrml.errors import LimitError, PLNError
+from pln_thrml.knowledge.evidence import ids_of, pool
+from pln_thrml.knowledge.grounding import MAX_LEAVES, Grounder
+from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.statements import normalise
+from pln_thrml.knowledge.store import paused_collector
+from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_ground
+from pln_thrml.knowledge.unification import renamed
+from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.proofs.derived import conclude
+from pln_thrml.reasoning.proofs.goals import Goals
+from pln_thrml.reasoning.proofs.ranking import Ranking
+from pln_thrml.settings import Settings
+
+MAX_STEPS = 2_000_000
+EFFORT = 200
+"""How many more steps to spend on better proofs, once there is one."""
+
+
+def prove(
+    knowledge: Knowledge, term: Term, settings: Settings, effort: int = EFFORT
+) -> Conclusion | None:
+    """The most confident result found for `term`, or `None` if it has no proof.
+
+    Raises:
+        LimitError: The search was cut short before it found a proof.
+    """
+    goal = normalise(term)
+    if not is_ground(goal):
+        return _stated_rule(knowledge, goal)
+    steps = 0
+    while True:
+        with paused_collector():
+            goals = Goals(knowledge, settings.background, effort, MAX_STEPS - steps)
+            grounder = Grounder(goals.certain, goals.likely, goals.unlikely)
+            exhausted = _search(grounder, goals, goal, effort, MAX_STEPS - steps)
+            ranking = Ranking(grounder.derivations, goal) if goal in grounder.derivations else None
+        if ranking and (proof := ranking.best):
+            (conclusion,) = conclude([proof.value], settings)
+            return replace(conclusion, evidence=ranking.ids(proof))
+        steps += grounder.steps + goals.steps
+        if grounder.overgrown:
+            raise LimitError(
+                f"the rule {brief(grounder.overgrown)} builds terms past the limit of"
+                f" {MAX_NESTING} levels or {MAX_LEAVES:,} symbols, and no proof was found before"
+            )
+        if exhausted and goals.complete:
+            return None
+        if steps >= MAX_STEPS or effort >= MAX_STEPS:
+            rule = f", last in the rule {brief(grounder.last_rule)}" if grounder.last_rule else ""
+            raise LimitError(
+                f"the search for {brief(goal)} reached its limit of {MAX_STEPS:,} steps{rule};"
+                " a proof may still exist"
+            )
+        effort *= 16  # what was found is inconsistent or shares evidence, so look wider
+
+
+def _search(grounder: Grounder, goals: Goals, goal: Term, effort: int, limit: int) -> bool:
+    """Returns whether every way to prove the goal was tried."""
+
+    def spent() -> bool:
+        return grounder.steps + goals.steps >= limit
+
+    def run_for(steps: int, sources: int) -> bool:
+        stop = grounder.steps + steps
+        return grounder.run(lambda: grounder.steps >= stop or spent(), sources)
+
+    derived = grounder.want(goal)
+    grounder.run(lambda: derived or spent())
+    run_for(limit, sources=1)
+    run_for(10 * effort, sources=2)
+    exhausted = run_for(effort, sources=3)
+    run_for(limit, sources=1)
+    return exhausted
+
+
+def _stated_rule(knowledge: Knowledge, term: Term) -> Conclusion:
+    for general in knowledge.generalising(term):
+        if renamed(general) == renamed(term) and general in knowledge.statements:
+            strength, confidence, used = pool(knowledge.statements[general])
+            return Conclusion(strength, confidence, evidence=ids_of(used))
+    raise PLNError(f"{brief(term)} has an unbound variable; name the term that is to be proved")

@@ -1,0 +1,119 @@
+"""A MeTTa interpreter whose `&self` is our store, so that a program may have any size."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hyperon import Atom, Environment, G, MeTTa, OperationAtom, RunnerState, atom_is_error
+
+from pln_thrml.errors import PLNError, SourceError
+from pln_thrml.knowledge.files import Entry, read_entries, read_text
+from pln_thrml.knowledge.reader import unquote
+from pln_thrml.knowledge.store import Store, paused_collector
+from pln_thrml.knowledge.terms import Term, brief, is_form, is_string, leaves, show
+from pln_thrml_ext import interrupts, native
+from pln_thrml_ext.atoms import Codec
+from pln_thrml_ext.caller import as_space
+from pln_thrml_ext.space import StoreSpace
+
+
+class Runner:
+    def __init__(self, folder: Path, cancellable: bool = False) -> None:
+        """A `cancellable` runner steps through each call, which is slower, to hear Ctrl-C."""
+        self.store = Store()
+        self._folder, self._cancellable = folder, cancellable
+        self._imported: set[Path] = set()
+        self._bound: set[Term] = set()
+        # Hyperon asks the space while it starts, before there is a tokenizer to read with.
+        space = StoreSpace(self.store, Codec(MeTTa(env_builder=Environment.test_env()).tokenizer()))
+        self.metta = MeTTa(space=space.share(), env_builder=Environment.custom_env(str(folder)))
+        self._codec = space.codec = Codec(self.metta.tokenizer())
+        new_space = OperationAtom("new-space", self._new_space, ["SpaceType"], unwrap=False)
+        self.metta.register_atom("new-space", new_space)
+        interrupts.install()
+
+    def run_file(self, path: Path) -> Iterator[list[Atom]]:
+        self._imported.add(path.resolve())
+        return self.run(read_text(path), path, path.parent)
+
+    def run(self, text: str, source: object, folder: Path | None = None) -> Iterator[list[Atom]]:
+        """The results of each call.
+
+        Raises:
+            SourceError: The text is malformed, or a call gave an `Error`.
+        """
+        with paused_collector():
+            entries = list(read_entries(text, source))
+        for entry in entries:
+            if entry.is_call:
+                yield self._call(entry, source, folder or self._folder)
+            elif self._bound and not self._bound.isdisjoint(leaves(entry.term)):
+                atom = self.metta.parse_single(show(entry.term))
+                self.store.add(self._codec.to_term(atom), source, entry.line)
+            else:
+                self.store.add(entry.term, source, entry.line)
+
+    def _call(self, entry: Entry, source: object, folder: Path) -> list[Atom]:
+        line, call, _ = entry
+        is_import = is_form(call, "import!", 2)
+        if is_import and (path := _local_file(call[2], folder)):
+            self._import(call[1], path)
+            results = [self._codec.to_atom(())]
+        else:
+            try:
+                results = self._evaluate(call)
+            except RuntimeError as error:
+                raise SourceError(source, line, str(error)) from None
+        for result in results:
+            if atom_is_error(result):
+                _, failed, *reason = self._codec.to_term(result)
+                cause = " ".join(
+                    unquote(part) if is_string(part) else show(part) for part in reason
+                )
+                raise SourceError(source, line, f"{cause}\n  in {brief(failed)}")
+        if is_import and call[1] == "&self" and not path:
+            self._adopt_statements(call[2])
+        if is_import or is_form(call, "bind!", 2):
+            self._bound |= {call[1]} - {"&self"}
+            self._codec.forget_tokens()
+        return results
+
+    def _evaluate(self, call: Term) -> list[Atom]:
+        if not self._cancellable:
+            results: list[Atom] = self.metta.run(f"! {show(call)}", flat=True)
+            return results
+        state = RunnerState(self.metta, f"! {show(call)}")
+        while not state.is_complete():
+            state.run_step()
+        return list(state.current_results(flat=True))
+
+    def _import(self, target: Term, path: Path) -> None:
+        """Hyperon would give the file a native space, so run it here instead."""
+        if target != "&self":
+            inner = Runner(path.parent, self._cancellable)
+            list(inner.run_file(path))
+            self.metta.register_atom(show(target), G(inner.metta.space()))
+        elif path.resolve() not in self._imported:
+            list(self.run_file(path))
+
+    def _adopt_statements(self, module: Term) -> None:
+        """An installed module keeps its native space; what it states is part of `&self`."""
+        if show(module).partition(":")[0] == "pln_thrml_ext":
+            return
+        for result in self._evaluate(("mod-space!", module)):
+            if space := as_space(self._codec.to_term(result)):
+                try:
+                    imported = Store(native.read(space, native.STATEMENTS, self._codec))
+                    for statement in imported.knowledge:
+                        self.store.knowledge.add(statement)
+                except PLNError as error:
+                    raise PLNError(f"{show(module)}: {error}") from None
+
+    def _new_space(self) -> list[Atom]:
+        return [G(StoreSpace(Store(), self._codec).share())]
+
+
+def _local_file(module: Term, folder: Path) -> Path | None:
+    name = unquote(module) if is_string(module) else show(module)
+    path = folder.joinpath(*name.removesuffix(".metta").split(":"))
+    candidates = [path.with_name(f"{path.name}.metta"), path / "module.metta"]
+    return next((candidate for candidate in candidates if candidate.is_file()), None)

@@ -1,0 +1,24 @@
+"""The sampled rules for PeTTa, whose `py-call` takes `module.function` and passes lists."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pln_thrml.reasoning import rules
+from pln_thrml.reasoning.conclusion import Conclusion
+
+
+def _on_lists(rule: Callable[..., Conclusion]) -> Callable[..., list[Any]]:
+    def call(*premises: Any) -> list[Any]:
+        pairs = [tuple(p[1:]) if isinstance(p, list) and p[:1] == ["stv"] else p for p in premises]
+        return ["stv", *rule(*pairs)]
+
+    return call
+
+
+mp = _on_lists(rules.modus_ponens)
+deduction = _on_lists(rules.deduction)
+abduction = _on_lists(rules.abduction)
+induction = _on_lists(rules.induction)
+inversion = _on_lists(rules.inversion)
+revision = _on_lists(rules.revise)
+negation = _on_lists(rules.negate)
