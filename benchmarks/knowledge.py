@@ -70,7 +70,10 @@ def figures(options: object) -> Iterator[Figure]:
 
     def add_and_ask(index: int) -> None:
         large.run(f"!(add-atom &kb {shapes.link(f'new{index}', f'c{index * 97}')})")
-        answered(large, f"(PLN.Query &kb (Inheritance new{index} c{shapes.above(index * 97, index % 3)}))")
+        answered(
+            large,
+            f"(PLN.Query &kb (Inheritance new{index} c{shapes.above(index * 97, index % 3)}))",
+        )
 
     yield steady("1,000 different queries, with `add-atom` between", add_and_ask, 1000)
 

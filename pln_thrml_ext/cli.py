@@ -17,6 +17,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except PLNError as error:
             raise click.ClickException(str(error)) from None
+        except ModuleNotFoundError as error:
+            if error.name != "hyperon":
+                raise
+            raise click.ClickException("MeTTa needs hyperon, and so Python 3.11 or 3.12") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -17,8 +17,6 @@ from pln_thrml_ext.session import Session
 OPERATIONS = (
     rule_operations.OPERATIONS | knowledge_operations.OPERATIONS | lib_pln_operations.OPERATIONS
 )
-_MOST_ARGUMENTS = 12  # a rule for each count up to this, so that a wrong count gets a message
-_MOST_TYPED_ARGUMENTS = 6  # each declared type slows every call
 
 
 def definer(metta: MeTTa) -> Atom:
@@ -46,8 +44,8 @@ def definer(metta: MeTTa) -> Atom:
     in_space = OperationAtom("thrml-run-in", run, ["Atom", "SpaceType", "Atom"], unwrap=False)
 
     def rules(name: str) -> Iterator[Term]:
-        _, needs_caller, unevaluated = OPERATIONS[name]
-        for count in range((_MOST_TYPED_ARGUMENTS if unevaluated else _MOST_ARGUMENTS) + 1):
+        _, needs_caller, unevaluated, most_arguments = OPERATIONS[name]
+        for count in range(most_arguments + 1):
             call = (name, *[f"${index}" for index in range(count)])
             yield "=", call, (in_space, call, ("context-space",)) if needs_caller else (alone, call)
             if unevaluated:

@@ -48,5 +48,5 @@ def save(caller: Caller, *arguments: Term) -> list[Term]:
 OPERATIONS = {
     "thrml-kb": Operation(new),
     "thrml-load": Operation(load),
-    "thrml-save": Operation(save, needs_caller=True, unevaluated=1),
+    "thrml-save": Operation(save, needs_caller=True, unevaluated=1, most_arguments=2),
 }

@@ -36,14 +36,18 @@
 
 !(thrml-define &self PLN.Query)
 (@doc PLN.Query
-  (@desc "Searches backwards from a term for its most confident proof")
-  (@params ((@param "KB, a space or a tuple of sentences") (@param "TERM")))
+  (@desc "(PLN.Query KB TERM) searches backwards from TERM for its most confident proof")
+  (@params ((@param "KB, a space or a tuple of sentences") (@param "More sentences, if there are six arguments")
+            (@param "TERM") (@param "maxsteps, optional; above 100 it widens the search")
+            (@param "taskqueuesize, optional and unused") (@param "beliefqueuesize, optional and unused")))
   (@return "((stv s c) (ids…)), or () if there is no proof"))
 
 !(thrml-define &self PLN.Derive)
 (@doc PLN.Derive
   (@desc "Derives forwards, combining the most confident task with the beliefs at each step")
-  (@params ((@param "TASKS, a tuple of sentences") (@param "BELIEFS, another")))
+  (@params ((@param "TASKS, a tuple of sentences") (@param "BELIEFS, another")
+            (@param "The number of the first step, if there are six arguments") (@param "maxsteps, optional")
+            (@param "taskqueuesize, optional") (@param "beliefqueuesize, optional")))
   (@return "(TASKS BELIEFS) after the last step"))
 
 (= (PLN.Config.MaxSteps) 100)

@@ -13,3 +13,9 @@ class Operation(NamedTuple):
     needs_caller: bool = False
     unevaluated: int = 0
     """How many of the first arguments hyperon must leave as they are."""
+    most_arguments: int = 12
+    """There is a rule for each count up to this, so that a wrong count gets a message.
+
+    With `unevaluated` each count also has a type, and `help!` prints once for every type that is
+    long enough for its parameters. So this is then the number of parameters in the `@doc`.
+    """

@@ -25,7 +25,8 @@ class Runner:
         self._bound: set[Term] = set()
         # Hyperon asks the space while it starts, before there is a tokenizer to read with.
         space = StoreSpace(self.store, Codec(MeTTa(env_builder=Environment.test_env()).tokenizer()))
-        self.metta = MeTTa(space=space.share(), env_builder=Environment.custom_env(str(folder)))
+        environment = Environment.custom_env(str(folder))  # type: ignore[arg-type]
+        self.metta = MeTTa(space=space.share(), env_builder=environment)
         self._codec = space.codec = Codec(self.metta.tokenizer())
         new_space = OperationAtom("new-space", self._new_space, ["SpaceType"], unwrap=False)
         self.metta.register_atom("new-space", new_space)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from typing import Any
 from weakref import WeakValueDictionary
 
 from hyperon import AbstractSpace, Atom, Bindings, BindingsSet, G, SpaceRef
@@ -28,7 +29,7 @@ class StoreSpace(AbstractSpace):
 
     def query(self, query_atom: Atom) -> BindingsSet:
         pattern = self.codec.to_term(query_atom, _GLANCE)
-        results = BindingsSet.empty()
+        results: BindingsSet = BindingsSet.empty()
         if type(pattern) is tuple and pattern[:1] == (",",):
             found = self._join(query_atom.get_children()[1:])  # type: ignore[attr-defined]
         elif self.store.atoms.has_candidates(pattern):
@@ -85,7 +86,8 @@ class StoreSpace(AbstractSpace):
         def fill(term: Term) -> Term:
             if type(term) is tuple:
                 return tuple(map(fill, term))
-            return term if is_ground(term) else known.resolve(self.codec.to_atom(term)) or term
+            variable: Any = None if is_ground(term) else self.codec.to_atom(term)
+            return (variable and known.resolve(variable)) or term
 
         return self.codec.to_atom(fill(pattern))
 

@@ -1,12 +1,15 @@
 """Running MeTTa from tests."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from pln_thrml.knowledge.reader import read_term
+from pln_thrml_ext import cli
 
 ROOT = Path(__file__).parent.parent
 SCRIPTS = Path(sys.executable).parent
@@ -40,3 +43,12 @@ def script(name, *arguments, **options):
     return subprocess.run(
         [SCRIPTS / name, *arguments], capture_output=True, text=True, timeout=120, **options
     )
+
+
+def command(*arguments):
+    """`pln-thrml`, in this process."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        return CliRunner().invoke(cli.main, list(map(str, arguments)), catch_exceptions=False)
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -18,16 +18,21 @@ class Belief(NamedTuple):
 
 def pool(statements: Sequence[Statement]) -> Belief:
     """Revise statements whose ids are disjoint. Of the others, the more confident stands."""
-    if len(statements) == 1:
-        return Belief(statements[0].strength, statements[0].confidence, statements)
+    used = statements if len(statements) == 1 else _independent(statements)
+    if len(used) == 1:
+        return Belief(used[0].strength, used[0].confidence, used)
+    strength, confidence = revise(*used)
+    return Belief(strength, confidence, used)
+
+
+def _independent(statements: Sequence[Statement]) -> list[Statement]:
     used: list[Statement] = []
     seen: set[Term] = set()
     for statement in sorted(statements, key=lambda s: (-s.confidence, s.strength, show(s.ids))):
         if seen.isdisjoint(ids := statement.ids):
             seen.update(ids)
             used.append(statement)
-    strength, confidence = revise(*used)
-    return Belief(strength, confidence, used)
+    return used
 
 
 def in_order(ids: Iterable[Term]) -> tuple[Term, ...]:

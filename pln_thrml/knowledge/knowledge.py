@@ -50,10 +50,8 @@ class Knowledge:
     def add(self, statement: Statement) -> None:
         self.version += 1
         table, key = self._place(statement.term)
-        if key in table:
-            table[key].append(statement)
-        else:
-            table[key] = [statement]
+        (statements := table.setdefault(key, [])).append(statement)
+        if len(statements) == 1:
             self._index(statement.term, +1)
 
     def remove(self, statement: Statement) -> None:

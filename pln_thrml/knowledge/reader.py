@@ -9,10 +9,11 @@ from pln_thrml.knowledge.terms import MAX_NESTING, Term, quote
 # Unicode's White_Space. Python's \s also takes the four separators from \x1c.
 _SPACE = r"\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 _TOKEN = re.compile(
-    rf'[()\n]|"(?:[^"\\]++|\\.)*+"|;[^\n]*|\$[^{_SPACE}()]*|[^{_SPACE}();]+', re.DOTALL
+    rf' *+([()\n]|[^{_SPACE}();"$][^{_SPACE}();]*+|"(?:[^"\\]++|\\.)*+"|;[^\n]*+'
+    rf'|\$[^{_SPACE}()]*+|")',
+    re.DOTALL,
 )
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:x([0-7][0-9a-fA-F])|u\{([0-9a-fA-F]{0,8})\}|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "'": "'", '"': '"', "\\": "\\"}
 
@@ -91,8 +92,10 @@ def _unescape(escape: re.Match[str]) -> str:
 
 
 def _leaf(token: str, source: object, line: int) -> Term:
+    if token[0].isalpha():
+        return token
     if token[0] == '"':
-        if not _STRING.fullmatch(token):
+        if len(token) == 1:
             raise UnfinishedError(source, line, 'this string is never closed; add a "')
         try:
             return quote(unquote(token))

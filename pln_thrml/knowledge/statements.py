@@ -139,26 +139,20 @@ def _statements(
     if type(term) is tuple and term and type(term[0]) is str and term[0] in LINKS:
         if len(term) != 3:
             raise PLNError(f"the link {brief(term)} joins {len(term) - 1} terms; give it two")
-        if is_form(truth, "CTV", 2) and term[0] not in SYMMETRIC:
-            otherwise = (term[0], opposite(term[1]), term[2])
-            halves = zip([term, otherwise], truth[1:], strict=True)
-            return [
-                statement
-                for link, half in halves
-                for statement in _statements(
-                    link if positive else ("Not", link), half, ids, source, line
-                )
-            ]
-        if type(term[2]) is tuple and (links := _separate_conclusions(term)) != [term]:
-            return [
-                statement
-                for link in links
-                for statement in _statements(
-                    link if positive else ("Not", link), truth, ids, source, line
-                )
-            ]
+        if parts := _parts(term, truth):
+            signed = [(link if positive else ("Not", link), value) for link, value in parts]
+            return [found for part in signed for found in _statements(*part, ids, source, line)]
     strength, confidence = _numbers(truth, term)
     return [Statement(term, strength if positive else 1 - strength, confidence, ids, source, line)]
+
+
+def _parts(link: Term, truth: Term) -> list[tuple[Term, Term]]:
+    """The links and truth values that a `CTV`, or several conclusions, stand for."""
+    if is_form(truth, "CTV", 2) and link[0] not in SYMMETRIC:
+        return [(link, truth[1]), ((link[0], opposite(link[1]), link[2]), truth[2])]
+    if type(link[2]) is tuple and (links := _separate_conclusions(link)) != [link]:
+        return [(part, truth) for part in links]
+    return []
 
 
 def _separate_conclusions(term: Term) -> list[Term]:
@@ -186,18 +180,19 @@ def _is_bare_truth(pair: Term, term: Term) -> bool:
 
 
 def _numbers(truth: Term, term: Term) -> tuple[float, float]:
-    pair = truth[1:] if type(truth) is tuple and truth[:1] in [("stv",), ("STV",)] else truth
-    if type(pair) is not tuple or len(pair) != 2:
-        raise PLNError(
-            f"the truth value of {brief(term)} is {brief(truth)}; write (stv strength confidence),"
-            " or (CTV (stv s c) (stv s c)) on a directed link"
-        )
-    for role, number in zip(("strength", "confidence"), pair, strict=True):
-        if type(number) not in (float, int) or not 0 <= number <= 1:
-            raise PLNError(
-                f"the {role} of {brief(term)} is {brief(number)}; give a number from 0 to 1"
-            )
-    return float(pair[0]), float(pair[1])
+    match truth:
+        case ("stv" | "STV", strength, confidence) | (int() | float() as strength, confidence):
+            return _number(strength, "strength", term), _number(confidence, "confidence", term)
+    raise PLNError(
+        f"the truth value of {brief(term)} is {brief(truth)}; write (stv strength confidence),"
+        " or (CTV (stv s c) (stv s c)) on a directed link"
+    )
+
+
+def _number(value: Term, role: str, term: Term) -> float:
+    if (type(value) is float or type(value) is int) and 0 <= value <= 1:
+        return float(value)
+    raise PLNError(f"the {role} of {brief(term)} is {brief(value)}; give a number from 0 to 1")
 
 
 def _refuse_if_it_has_a_truth_value(atom: Term) -> list[Statement]:

@@ -69,7 +69,11 @@ class Store:
                     self._knowledge.add(statement)
 
     def load(self, path: FilePath) -> None:
-        self.read(read_text(path), path)
+        with paused_collector():
+            self.read(read_text(path), path)
+            if not gc.get_freeze_count():  # age it all at once, which saves two walks over it
+                gc.freeze()
+                gc.unfreeze()
 
     def save(self, path: FilePath) -> None:
         """Write one atom a line, atomically."""

@@ -35,7 +35,7 @@ def is_consistent(x: Rate, y: Rate, xy: float) -> bool:
     if not (x and y):
         return True
     least, both = x.strength + y.strength - 1, x.strength * xy
-    return x.strength > 0 and least - _ROUNDING <= both <= y.strength + _ROUNDING
+    return bool(x.strength > 0 and least - _ROUNDING <= both <= y.strength + _ROUNDING)
 
 
 def either(x: float, y: float) -> float:

@@ -59,8 +59,8 @@ class Forward:
         _, predicate, arguments = first
         kind, a, b = link
         if kind == "Implication" and a == predicate:
-            rates = map(self._rate, (arguments, a, b))
-            value = formulas.deduction(self._background, *rates, x, y)  # type: ignore[call-arg, arg-type]
+            rates = self._rate(arguments), self._rate(a), self._rate(b)
+            value = formulas.deduction(self._background, *rates, x, y)
             if value.step:
                 yield ("Evaluation", b, arguments), value
         elif kind == "Inheritance" and type(arguments) is tuple:

@@ -128,7 +128,9 @@ class Goals:
                         goal, (link[end], (DIRECT, ("Implication", link[end], term))), self._detach
                     )
         if is_form(term, "Implication", 2) and knowledge.about(both := ("Equivalence", *term[1:])):
-            how = partial(formulas.implication_of_similarity, *map(self._rate, term[1:]))
+            how = partial(
+                formulas.implication_of_similarity, self._rate(term[1]), self._rate(term[2])
+            )
             yield Clause(goal, ((DIRECT, both),), how)
 
     def _detach(self, premise: Derived, link: Derived) -> Derived:
@@ -149,8 +151,9 @@ class Goals:
         rates = self._rate(link[1]), self._rate(link[2])
         return lambda premise, value: how(premise, formulas.inversion(*rates, value))
 
-    def _deduction(self, *terms: Term) -> Callable[..., Derived]:
-        return partial(formulas.deduction, self._background, *map(self._rate, terms))
+    def _deduction(self, a: Term, b: Term, c: Term) -> Callable[..., Derived]:
+        rates = self._rate(a), self._rate(b), self._rate(c)
+        return partial(formulas.deduction, self._background, *rates)
 
     def _link(self, goal: Term) -> Iterator[Clause]:
         kind, first, last = goal

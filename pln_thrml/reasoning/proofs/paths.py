@@ -67,7 +67,8 @@ class Paths:
         return PART, self, x, y
 
     def _middles(self, x: Term, y: Term) -> list[Term]:
-        ends, middles = (self._first, self._last), {}
+        ends = self._first, self._last
+        middles: dict[Term, None] = {}
         if x == self._first or (self._few and x == self._last):
             middles |= self._around[y]
         if self._few and y in ends:
