@@ -10,7 +10,6 @@ import jax
 import numpy as np
 from hyperon import MeTTa
 from thrml import BlockGibbsSpec, FactorSamplingProgram, SamplingSchedule, sample_states
-from thrml.models import SpinGibbsConditional
 
 import pln_thrml
 from benchmarks.measure import Figure, at_most, faster, once, steady, warm
@@ -67,8 +66,7 @@ def _build_and_sample(graph: pln_thrml.graph.FactorGraph) -> float:
     chains = 2500
     model = export(graph, chains)
     spec = BlockGibbsSpec(model.free_blocks, model.clamped_blocks)
-    samplers = [SpinGibbsConditional() for _ in model.free_blocks]
-    program = FactorSamplingProgram(spec, samplers, model.factors, [])
+    program = FactorSamplingProgram(spec, model.samplers, model.factors, [])
     schedule = SamplingSchedule(0, SAMPLES // chains, 1)
 
     def run(key: jax.Array, free: list[jax.Array]) -> list[jax.Array]:

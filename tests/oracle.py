@@ -6,18 +6,28 @@ import math
 import numpy as np
 
 
-def marginals(graph, member=0):
-    """P(spin is true) for every spin, by enumerating the states."""
-    states = np.array(list(itertools.product([0, 1], repeat=graph.size)))
+def distributions(graph, member=0):
+    """P(node = value) as `(size, most values)`, by enumerating the states."""
+    sizes = [2] * graph.size
+    for group in graph.factors:
+        for spins in group.spins:
+            for spin, count in zip(spins, group.values, strict=False):
+                sizes[spin] = count
+    states = np.array(list(itertools.product(*map(range, sizes))))
     for spin, value in graph.clamped.items():
         states = states[states[:, spin] == value]
     energy = np.zeros(len(states))
     for group in graph.factors:
         tables = group.log_tables[min(member, len(group.log_tables) - 1)]
         for spins, table in zip(group.spins, tables, strict=True):
-            energy += table.reshape([2] * len(spins))[tuple(states[:, spins].T)]
+            energy += table.reshape([sizes[spin] for spin in spins])[tuple(states[:, spins].T)]
     weights = np.exp(energy - energy.max())
-    return weights @ states / weights.sum()
+    return np.stack([weights @ (states == k) for k in range(max(sizes))], 1) / weights.sum()
+
+
+def marginals(graph, member=0):
+    """P(spin is true) for every spin."""
+    return distributions(graph, member)[:, 1]
 
 
 def pair(s_x, s_y, s_xy):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from oracle import assert_within_errors, marginals
+from oracle import assert_within_errors, distributions, marginals
 
 from pln_thrml import ConvergenceError, ImpossibleError, LimitError, PLNError
 from pln_thrml.graph import FactorGraph, Factors, ising_graph
@@ -38,6 +38,25 @@ def network(parents, seed=2):
     return FactorGraph(len(parents), factors)
 
 
+def mixed():
+    """Spins 0 and 1, and nodes 2 and 3 of three values."""
+    rng = np.random.default_rng(4)
+    scopes = [([[0], [1]], (2,)), ([[2], [3]], (3,)), ([[0, 2]], (2, 3)), ([[3, 1]], (3, 2))]
+    return FactorGraph(4, [random_factors(rng, *scope) for scope in scopes])
+
+
+def random_factors(rng, spins, shape):
+    return Factors.table(spins, rng.uniform(0.2, 1, (len(spins), *shape)), shape)
+
+
+def mixed_loop():
+    rng = np.random.default_rng(5)
+    more = [random_factors(rng, [[2, 3]], (3, 3)), random_factors(rng, [[1, 4, 0]], (2, 5, 2))]
+    rows = np.log(rng.dirichlet(np.ones(4), 6)).reshape(1, 1, -1)
+    child = Factors(np.array([[2, 0, 5]]), rows, directed=True, values=(3, 2, 4))
+    return FactorGraph(6, [*mixed().factors, *more, child])
+
+
 RING = [[i, (i + 1) % 8] for i in range(8)]
 DIAMOND = [[], [0], [0], [2, 1], [3, 0], [4]]
 SOFT = {
@@ -54,6 +73,10 @@ SOFT = {
     "clamped higher arity": replace(higher_arity(), clamped={2: False}),
     "directed": network(DIAMOND),
     "directed with evidence": replace(network(DIAMOND), clamped={4: True}),
+    "mixed": mixed(),
+    "mixed loop": mixed_loop(),
+    "clamped mixed loop": replace(mixed_loop(), clamped={3: 2, 5: 0}),
+    "no spins": FactorGraph(2, [Factors.table([[0, 1]], range(1, 13), (3, 4))]),
     "five parents": network([[]] * 5 + [[3, 1, 4, 0, 2]]),
 }
 
@@ -79,17 +102,23 @@ def estimate(request):
     return backend(request.param)
 
 
-@pytest.fixture(params=["gibbs", "stock"])
+@pytest.fixture(params=["spins", "trees", "collapsed", "stock"])
 def markov_chains(request, monkeypatch):
     """A sampler that takes every graph for a wide one."""
-    monkeypatch.setattr(f"pln_thrml.sampling.{request.param}.NARROW", Width(-1, 0))
-    return backend(request.param)
+    name = "stock" if request.param == "stock" else "gibbs"
+    monkeypatch.setattr(f"pln_thrml.sampling.{name}.NARROW", Width(-1, 0))
+    collapsed = Width(1, 99) if request.param == "collapsed" else Width(-1, 0)
+    monkeypatch.setattr("pln_thrml.sampling.gibbs.COLLAPSED", collapsed)
+    monkeypatch.setattr("pln_thrml.sampling.gibbs._WEAK", 99 if request.param == "spins" else -1)
+    return backend(name)
 
 
 def check(estimate, graph):
-    result = estimate(graph, Request(range(graph.size), TOLERANCE))
+    """Every value of every node."""
+    spins, values = np.nonzero(np.arange(graph.values.max()) < graph.values[:, None])
+    result = estimate(graph, Request(spins, TOLERANCE, values=values))
     assert result.stderr.max() <= TOLERANCE
-    truth = [marginals(graph, member) for member in range(graph.batch)]
+    truth = [distributions(graph, member)[spins, values] for member in range(graph.batch)]
     assert_within_errors(result.probability, result.stderr, truth)
 
 
@@ -109,6 +138,12 @@ def test_stuck_chains_give_an_error_or_the_right_answer(markov_chains, name):
         check(markov_chains, HARD[name])
     except ConvergenceError as error:
         assert "budget" in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize("markov_chains", ["trees"], indirect=True)
+@pytest.mark.parametrize("name", ["certain links", "rare evidence"])
+def test_trees_cross_what_stops_single_spins(markov_chains, name):
+    check(markov_chains, HARD[name])
 
 
 @pytest.mark.parametrize("name", ["gibbs", "exact"])

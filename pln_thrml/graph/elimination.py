@@ -5,31 +5,12 @@ P(x | S) = exp(φ − m). Read in reverse order, those tables are the same distr
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pln_thrml.arrays import Floats
 from pln_thrml.errors import ImpossibleError
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Log-potentials of shape `(batch, 2, …, 2)`, one axis for each spin."""
-
-    spins: Sequence[int]
-    values: Floats
-
-    def given(self, clamped: Mapping[int, bool]) -> "Table":
-        """The table over the spins that are not clamped."""
-        index = [int(clamped[spin]) if spin in clamped else slice(None) for spin in self.spins]
-        return Table([spin for spin in self.spins if spin not in clamped], self.values[:, *index])
-
-    def spread_over(self, spins: Sequence[int]) -> Floats:
-        """The values, ready to broadcast against a table over `spins`."""
-        axes = [self.spins.index(spin) + 1 for spin in spins if spin in self.spins]
-        shape = [2 if spin in self.spins else 1 for spin in spins]
-        return self.values.transpose(0, *axes).reshape(-1, *shape)
+from pln_thrml.graph.factor_graph import Table
 
 
 def eliminate(
@@ -37,8 +18,8 @@ def eliminate(
 ) -> tuple[list[Floats], list[Table]]:
     """Sum out the keys of `separators` in order.
 
-    Returns P(spin is true | its separator) for each, as `(batch, 2**len(separator))`, and the
-    tables that remain on other spins.
+    Returns P(node | its separator) for each, with the axes batch, node and separator, and the
+    tables that remain on other nodes.
 
     Raises:
         ImpossibleError: Every state is forbidden.
@@ -57,13 +38,26 @@ def eliminate(
         place(table)
     conditionals = []
     for bucket, (spin, separator) in zip(buckets, separators.items(), strict=False):
-        scope = [spin, *separator]
-        joint = np.zeros((1, 2, *[1] * len(separator)))
-        for table in sorted(bucket, key=lambda table: table.values.size):
-            joint = joint + table.spread_over(scope)
+        joint = combine(bucket, [spin, *separator]) if bucket else np.zeros((1, 2))
         bucket.clear()
-        message = np.logaddexp(joint[:, 0], joint[:, 1])
+        conditional, message = normalise(joint)
         place(Table(separator, message))
-        p_true = np.exp(joint[:, 1] - np.maximum(message, -1e300))  # 0 where S is impossible
-        conditionals.append(p_true.reshape(len(p_true), -1))
+        conditionals.append(conditional)
     return conditionals, buckets[last]
+
+
+def combine(tables: Iterable[Table], scope: Sequence[int]) -> Floats:
+    """The sum of log-tables, the smallest first so that most additions are short."""
+    joint, *others = sorted([table.spread_over(scope) for table in tables], key=np.size)
+    for values in others:
+        joint = joint + values
+    return joint
+
+
+def normalise(joint: Floats) -> tuple[Floats, Floats]:
+    """Probabilities along axis 1, which are 0 where nothing is possible, and the log of the sum."""
+    peak = joint.max(axis=1, keepdims=True)
+    weights = np.exp(joint - np.maximum(peak, -1e300))
+    total = np.maximum(weights.sum(axis=1, keepdims=True), 1.0)
+    weights /= total
+    return weights, (peak + np.log(total))[:, 0]

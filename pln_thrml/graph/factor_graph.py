@@ -1,9 +1,13 @@
-"""The factor graph: P(x) ∝ exp Σ_f log_table_f[x_f], with some spins clamped."""
+"""The factor graph: P(x) ∝ exp Σ_f log_table_f[x_f], with some nodes clamped.
 
-from collections.abc import Mapping, Sequence
+A node is a spin, with the values 0 and 1, unless its factors give it more values.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,34 +16,60 @@ from pln_thrml.arrays import Bools, Floats, Ints, log
 from pln_thrml.errors import LimitError, PLNError
 
 MAX_ARITY = 16
+MAX_VALUES = 255
+
+
+class Table(NamedTuple):
+    """One factor's log-potentials, with an axis for the batch and one for each node."""
+
+    spins: Sequence[int]
+    values: Floats
+
+    def given(self, clamped: Mapping[int, int]) -> "Table":
+        """The table over the nodes that are not clamped."""
+        if clamped.keys().isdisjoint(self.spins):
+            return self
+        index = [int(clamped[spin]) if spin in clamped else slice(None) for spin in self.spins]
+        return Table([spin for spin in self.spins if spin not in clamped], self.values[:, *index])
+
+    def spread_over(self, spins: Sequence[int]) -> Floats:
+        """The values, ready to broadcast against a table over `spins`."""
+        axes = [self.spins.index(spin) + 1 for spin in spins if spin in self.spins]
+        spread = [slice(None) if spin in self.spins else None for spin in spins]
+        return self.values.transpose(0, *axes)[:, *spread]
 
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """Factors of one arity.
+    """Factors of one shape.
 
     Attributes:
-        spins: `(count, arity)` indices.
-        log_tables: `(batch, count, 2**arity)`, with the first spin as the highest bit of the
-            index. −∞ forbids a state.
-        directed: Each table is P(last spin | the others).
+        spins: `(count, arity)` indices of nodes.
+        log_tables: `(batch, count, entries)`, in which the last node's value changes fastest.
+            −∞ forbids a state.
+        directed: Each table is P(last node | the others).
+        values: How many values the nodes in each column have, if any has more than two.
     """
 
     spins: Ints
     log_tables: Floats
     directed: bool = False
+    values: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if self.arity > MAX_ARITY:
             raise LimitError(f"a factor joins {self.arity} spins; split it to {MAX_ARITY} or fewer")
+        if self.values and not 2 <= min(self.values) <= max(self.values) <= MAX_VALUES:
+            raise LimitError(f"a factor has the shape {self.values}; use 2 to {MAX_VALUES} values")
         if not self.log_tables.max(initial=0.0) < np.inf:
             raise PLNError("a factor holds NaN or infinity; give finite, non-negative tables")
 
     @classmethod
-    def table(cls, spins: ArrayLike, potentials: ArrayLike) -> Self:
-        """Undirected factors from `2**arity` non-negative potentials each."""
+    def table(cls, spins: ArrayLike, potentials: ArrayLike, values: tuple[int, ...] = ()) -> Self:
+        """Undirected factors from a non-negative potential for each state."""
         scopes = np.asarray(spins, np.int32)
-        return cls(scopes, log(np.reshape(potentials, (-1, len(scopes), 1 << scopes.shape[1]))))
+        entries = math.prod(values) if values else 1 << scopes.shape[1]
+        return cls(scopes, log(np.reshape(potentials, (-1, len(scopes), entries))), False, values)
 
     @classmethod
     def conditional(cls, spins: ArrayLike, p_true: ArrayLike) -> Self:
@@ -50,9 +80,40 @@ class Factors:
         tables[..., 0::2], tables[..., 1::2] = 1.0 - true, true
         return cls(scopes, log(tables), directed=True)
 
+    @classmethod
+    def gather(cls, tables: Iterable[Table], directed: bool = False) -> list[Self]:
+        """Single tables of one graph, grouped by shape."""
+        groups: dict[tuple[int, ...], list[Table]] = {}
+        for table in tables:
+            groups.setdefault(table.values.shape[1:], []).append(table)
+        return [
+            cls(
+                np.array([table.spins for table in group], np.int32),
+                np.array([table.values for table in group]).reshape(1, len(group), -1),
+                directed,
+                shape,
+            )
+            for shape, group in groups.items()
+        ]
+
     @property
     def arity(self) -> int:
         return int(self.spins.shape[1])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values or (2,) * self.arity
+
+    def row(self, index: int) -> Table:
+        return Table(self.spins[index].tolist(), self.log_tables[:, index].reshape(-1, *self.shape))
+
+
+class Scopes(NamedTuple):
+    """A group of factors without its numbers."""
+
+    spins: Ints
+    shape: tuple[int, ...]
+    directed: bool
 
 
 @dataclass(frozen=True)
@@ -60,34 +121,44 @@ class Structure:
     """A graph without its numbers. Whatever is planned from it serves every equal structure."""
 
     size: int
-    groups: tuple[tuple[int, bytes, bool], ...]
+    groups: tuple[tuple[bytes, tuple[int, ...], bool], ...]
     clamped: frozenset[int]
 
-    def scopes(self) -> list[tuple[Ints, bool]]:
-        """The spins of each group of factors, and whether the group is directed."""
+    def scopes(self) -> list[Scopes]:
         return [
-            (np.frombuffer(spins, np.int32).reshape(-1, arity), directed)
-            for arity, spins, directed in self.groups
+            Scopes(np.frombuffer(spins, np.int32).reshape(-1, len(shape)), shape, directed)
+            for spins, shape, directed in self.groups
         ]
 
-    def validate(self) -> None:
-        """Refuse spins that do not exist, and factors that name one twice."""
-        scopes = [spins for spins, _ in self.scopes()]
-        for spins in [*scopes, np.array(list(self.clamped))]:
+    @cached_property
+    def values(self) -> Ints:
+        """How many values each node has.
+
+        Raises:
+            PLNError: A node does not exist, stands twice in a factor, or has two sizes.
+        """
+        groups = self.scopes()
+        for spins in [*[group.spins for group in groups], np.array(list(self.clamped))]:
             if (outside := spins[(spins < 0) | (spins >= self.size)]).size:
                 raise PLNError(f"there is no spin {outside[0]}; use 0 to {self.size - 1}")
-        for spins in scopes:
+        values = np.full(self.size, 2, np.int32)
+        for spins, shape, _ in groups:
+            values[spins] = shape
+        for spins, shape, _ in groups:
             if (repeated := spins[(np.diff(np.sort(spins)) == 0).any(axis=1)]).size:
                 raise PLNError(f"the factor on {repeated[0].tolist()} names a spin twice")
+            if (disputed := spins[values[spins] != shape]).size:
+                raise PLNError(f"the factors disagree on how many values node {disputed[0]} has")
+        return values
 
 
 @dataclass(frozen=True, eq=False)
 class FactorGraph:
-    """A distribution over `size` spins, or a batch of them that differ only in their tables."""
+    """A distribution over `size` nodes, or a batch of them that differ only in their tables."""
 
     size: int
     factors: Sequence[Factors]
-    clamped: Mapping[int, bool] = field(default_factory=dict)
+    clamped: Mapping[int, int] = field(default_factory=dict)
     names: Sequence[str] = ()
 
     @cached_property
@@ -100,10 +171,20 @@ class FactorGraph:
     @cached_property
     def structure(self) -> Structure:
         groups = tuple(
-            (group.arity, group.spins.astype(np.int32, copy=False).tobytes(), group.directed)
+            (group.spins.astype(np.int32, copy=False).tobytes(), group.shape, group.directed)
             for group in self.factors
         )
         return Structure(self.size, groups, frozenset(self.clamped))
+
+    @property
+    def values(self) -> Ints:
+        """How many values each node has."""
+        return self.structure.values
+
+    def tables(self) -> list[Table]:
+        """Each factor on its own, over the nodes that are not clamped."""
+        rows = [group.row(index) for group in self.factors for index in range(len(group.spins))]
+        return [table.given(self.clamped) for table in rows]
 
     def member(self, index: int) -> "FactorGraph":
         """One graph of the batch."""
@@ -115,20 +196,25 @@ class FactorGraph:
         ]
         return replace(self, factors=factors)
 
-    def allows(self, states: Bools) -> Bools:
+    def allows(self, states: Ints) -> Bools:
         """Which of the `(size, chains)` states have non-zero probability in the first member."""
         allowed = np.ones(states.shape[1], bool)
         for group in self.factors:
             forbidden = np.isneginf(group.log_tables[0])
             hard = forbidden.any(axis=1)
-            rows = table_rows(states[group.spins[hard].T])
+            rows = table_rows(states[group.spins[hard].T], group.shape)
             allowed &= ~np.take_along_axis(forbidden[hard], rows, axis=1).any(axis=0)
         return allowed
 
 
-def table_rows(values: Bools) -> Ints:
-    """Table indices from the values of a factor's spins, which lie along the first axis."""
-    rows = np.zeros(values.shape[1:], np.int32)
-    for value in values:
-        rows = rows << 1 | value
+def table_rows(states: Ints, shape: Iterable[int]) -> Ints:
+    """Table indices from the values of a factor's nodes, which lie along the first axis."""
+    rows = np.zeros(states.shape[1:], np.int32)
+    for state, values in zip(states, shape, strict=True):
+        rows = rows * values + state
     return rows
+
+
+def strides(shape: Sequence[int]) -> list[int]:
+    """How far a table's index moves for one step in each node's value."""
+    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]

@@ -18,9 +18,14 @@ class SpinTerms:
     """Products of equally many spins: biases at arity 1, couplings at arity 2, and so on."""
 
     spins: Ints
-    """`(count, arity)`, each row sorted and distinct."""
+    """`(count, arity)`, each row distinct: the spins in order, then any many-valued nodes."""
     weights: Floats
-    """`(batch, count)`."""
+    """`(batch, count)`, and then an axis for each many-valued node, whose value picks the weight."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        many = self.weights.shape[2:]
+        return (2,) * (self.spins.shape[1] - len(many)) + many
 
 
 def ising_graph(biases: ArrayLike, *couplings: tuple[ArrayLike, ArrayLike]) -> FactorGraph:
@@ -36,43 +41,49 @@ def ising_graph(biases: ArrayLike, *couplings: tuple[ArrayLike, ArrayLike]) -> F
 
 
 def spin_terms(graph: FactorGraph) -> list[SpinTerms]:
-    """The graph in Ising form, by arity. The first entry holds a bias for every spin.
+    """The graph in Ising form, by shape. The first entry holds a bias for every spin.
 
     Which terms appear depends on the structure alone, up to arity 2. Higher terms of weight 0
     are left out, as one wide table would otherwise bring thousands of them.
     """
-    found: dict[int, list[SpinTerms]] = {
-        1: [SpinTerms(np.arange(graph.size)[:, None], np.zeros((graph.batch, graph.size)))]
-    }
+    spins = np.flatnonzero(graph.values == 2)[:, None]
+    found = [SpinTerms(spins, np.zeros((graph.batch, len(spins))))]
     for group in graph.factors:
-        weights = _walsh_transform(_softened(group.log_tables), group.arity)
+        order = np.argsort(np.array(group.shape) > 2, kind="stable")
+        scopes, arity = group.spins[:, order], group.shape.count(2)
+        tables = softened(group.log_tables).reshape(-1, len(scopes), *group.shape)
+        weights = _walsh_transform(tables.transpose(0, 1, *order + 2), arity)
         weights = np.broadcast_to(weights, (graph.batch, *weights.shape[1:]))
-        for subset in range(1, 1 << group.arity):
-            columns = [i for i in range(group.arity) if subset >> (group.arity - 1 - i) & 1]
-            kept = (np.abs(weights[..., subset]) > 1e-12).any(axis=0) | (group.arity <= 2)
-            if kept.any():
-                terms = SpinTerms(np.sort(group.spins[kept][:, columns]), weights[:, kept, subset])
-                found.setdefault(len(columns), []).append(terms)
-    return [_merged(found[arity]) for arity in sorted(found)]
+        present = (np.abs(weights) > 1e-12).any(axis=(0, *range(3, weights.ndim)))
+        present |= group.arity <= 2
+        present[:, 0] &= arity < group.arity  # over spins alone, this is a constant
+        for subset in np.flatnonzero(present.any(axis=0)):
+            columns = [i for i in range(arity) if subset >> (arity - 1 - i) & 1]
+            kept = scopes[present[:, subset]]
+            nodes = np.hstack([np.sort(kept[:, columns]), kept[:, arity:]])
+            found.append(SpinTerms(nodes, weights[:, present[:, subset], subset]))
+    shapes = sorted({terms.shape for terms in found}, key=lambda shape: (len(shape), shape))
+    return [_merged([terms for terms in found if terms.shape == shape]) for shape in shapes]
 
 
-def _softened(log_tables: Floats) -> Floats:
+def softened(log_tables: Floats) -> Floats:
+    """Tables, along the last axis, with a finite penalty in place of −∞."""
     forbidden = np.isneginf(log_tables)
     rarest = np.where(forbidden, 0.0, log_tables).min(axis=-1, keepdims=True)
     return np.where(forbidden, rarest - FORBIDDEN_PENALTY, log_tables)
 
 
 def _walsh_transform(tables: Floats, arity: int) -> Floats:
-    """The weight of each subset of a table's spins, indexed like the table."""
-    weights = tables.reshape(*tables.shape[:2], *[2] * arity)
+    """The weight of each subset of the first `arity` nodes, which are spins, as one axis."""
     for axis in range(2, 2 + arity):
-        down, up = weights.take(0, axis), weights.take(1, axis)
-        weights = np.stack([up + down, up - down], axis) / 2
-    return weights.reshape(tables.shape)
+        down, up = tables.take(0, axis), tables.take(1, axis)
+        tables = np.stack([up + down, up - down], axis) / 2
+    return tables.reshape(*tables.shape[:2], 1 << arity, *tables.shape[2 + arity :])
 
 
 def _merged(parts: list[SpinTerms]) -> SpinTerms:
     spins, term = np.unique(np.concatenate([p.spins for p in parts]), axis=0, return_inverse=True)
-    weights = np.zeros((len(spins), len(parts[0].weights)))
-    np.add.at(weights, term.ravel(), np.concatenate([p.weights.T for p in parts]))
-    return SpinTerms(spins, weights.T)
+    summands = np.concatenate([part.weights.swapaxes(0, 1) for part in parts])
+    weights = np.zeros((len(spins), *summands.shape[1:]))
+    np.add.at(weights, term.ravel(), summands)
+    return SpinTerms(spins, weights.swapaxes(0, 1))

@@ -4,21 +4,22 @@ Spins that nothing downstream constrains keep their own directed tables. The res
 variable elimination, which is only possible where the graph is narrow.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from pln_thrml.arrays import Bools, Floats
-from pln_thrml.graph.elimination import Table, eliminate
-from pln_thrml.graph.factor_graph import FactorGraph, Structure, table_rows
+from pln_thrml.arrays import Floats, Ints
+from pln_thrml.graph.elimination import eliminate
+from pln_thrml.graph.factor_graph import FactorGraph, Structure, Table, table_rows
 from pln_thrml.graph.ordering import Width, elimination_order
 
 
-@dataclass(frozen=True)
-class Step:
-    """Draw `spin`. Its table starts at `offset`, and its first parent is the highest bit."""
+class Step(NamedTuple):
+    """Draw `spin`. Its table starts at `offset`, and its last parent's value changes fastest."""
 
     spin: int
     parents: tuple[int, ...]
@@ -29,7 +30,8 @@ class Step:
 class Plan:
     """How to direct every graph of one structure."""
 
-    size: int
+    values: list[int]
+    """How many values each node has."""
     steps: list[Step]
     separators: dict[int, tuple[int, ...]]
     """The spins to sum out, in order."""
@@ -41,22 +43,30 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A plan with its numbers: `p_true[member, step.offset + parents' row]`."""
+    """A plan with its numbers."""
 
     plan: Plan
-    p_true: Floats
-    clamped: Mapping[int, bool]
+    exceeds: Floats
+    """For each member and step, P(value > k | parents) by k and then by the parents' values."""
+    clamped: Mapping[int, int]
     core_tables: list[Table]
-    """The distribution of the plan's core, with every other spin summed out."""
+    """The distribution of the plan's core, with every other node summed out."""
 
-    def draw(self, member: int, chains: int, rng: np.random.Generator) -> Bools:
-        """Independent `(size, chains)` states by NumPy, to start thrml's stock chains from."""
-        states = np.zeros((self.plan.size, chains), bool)
+    def table(self, step: Step) -> Floats:
+        """A step's part of `exceeds`, as `(batch, values − 1, rows)`."""
+        values = self.plan.values
+        shape = values[step.spin] - 1, math.prod([values[parent] for parent in step.parents])
+        return self.exceeds[:, step.offset : step.offset + math.prod(shape)].reshape(-1, *shape)
+
+    def draw(self, member: int, chains: int, rng: np.random.Generator) -> Ints:
+        """Independent `(size, chains)` states of a network without a core, in NumPy."""
+        values = self.plan.values
+        states = np.zeros((len(values), chains), np.uint8)
         for spin, value in self.clamped.items():
             states[spin] = value
         for step in self.plan.steps:
-            rows = step.offset + table_rows(states[list(step.parents)])
-            states[step.spin] = rng.random(chains) < self.p_true[member, rows]
+            rows = table_rows(states[list(step.parents)], [values[p] for p in step.parents])
+            states[step.spin] = (rng.random(chains) < self.table(step)[member][:, rows]).sum(axis=0)
         return states
 
 
@@ -66,40 +76,48 @@ def direct(graph: FactorGraph, plan: Plan) -> Network:
     Raises:
         ImpossibleError: The clamped values have probability 0.
     """
-    tables = []
-    for index, row in plan.constraints:
-        group = graph.factors[index]
-        values = group.log_tables[:, row].reshape(-1, *[2] * group.arity)
-        tables.append(Table(group.spins[row].tolist(), values).given(graph.clamped))
+    tables = [graph.factors[group].row(row).given(graph.clamped) for group, row in plan.constraints]
     eliminated, core_tables = eliminate(tables, plan.separators)
-    own = [np.exp(group.log_tables[..., 1::2]) for group in graph.factors if group.directed]
-    parts = [part.reshape(len(part), -1) for part in own + eliminated]
-    p_true = np.empty((graph.batch, sum([part.shape[1] for part in parts])))
+    parts = []
+    for group in graph.factors:
+        if group.directed:
+            rows = group.log_tables.reshape(*group.log_tables.shape[:2], -1, group.shape[-1])
+            parts.append(_exceeding(np.exp(rows).swapaxes(2, 3), axis=2))
+    parts += [_exceeding(conditional, axis=1) for conditional in eliminated]
+    exceeds = np.empty((graph.batch, sum([part.shape[1] for part in parts])))
     start = 0
     for part in parts:
-        p_true[:, start : (start := start + part.shape[1])] = part
-    return Network(plan, p_true, graph.clamped, core_tables)
+        exceeds[:, start : (start := start + part.shape[1])] = part
+    return Network(plan, exceeds, graph.clamped, core_tables)
+
+
+def _exceeding(probabilities: Floats, axis: int) -> Floats:
+    above = probabilities[(slice(None),) * axis + (slice(1, None),)]
+    if above.shape[axis] > 1:
+        above = np.flip(np.flip(above, axis).cumsum(axis), axis)
+    return above.reshape(len(above), -1)
 
 
 @lru_cache(maxsize=64)
 def plan_network(structure: Structure, width: Width, keep_direction: bool = True) -> Plan:
     """Plan the steps. Without `keep_direction`, every step comes from elimination."""
-    structure.validate()
+    values = structure.values.tolist()
     scopes: dict[tuple[int, int], list[int]] = {}
     offsets: dict[tuple[int, int], int] = {}
     offset = 0
-    for index, (group, directed) in enumerate(structure.scopes()):
+    for index, (group, shape, directed) in enumerate(structure.scopes()):
+        entries = math.prod(shape[:-1]) * (shape[-1] - 1)
         for row, scope in enumerate(group.tolist()):
             scopes[index, row] = scope
             if directed:
                 offsets[index, row] = offset
-                offset += 1 << len(scope) - 1
+                offset += entries
 
     steps = _peel_leaves(structure, scopes, offsets) if keep_direction else []
-    fixed = structure.clamped | {step.spin for step in steps}
+    fixed = {*structure.clamped, *[step.spin for step in steps]}
     free = [spin for spin in range(structure.size) if spin not in fixed]
     free_scopes = ([spin for spin in scope if spin not in fixed] for scope in scopes.values())
-    order = elimination_order(free, free_scopes, width)
+    order = elimination_order(free, free_scopes, values, width)
     position = {spin: index for index, spin in enumerate(order)}
     separators = {
         spin: tuple(sorted(around, key=lambda other: position.get(other, len(order) + other)))
@@ -107,9 +125,9 @@ def plan_network(structure: Structure, width: Width, keep_direction: bool = True
     }
     for spin, separator in separators.items():
         steps.append(Step(spin, separator, offset))
-        offset += 1 << len(separator)
+        offset += math.prod([values[other] for other in separator]) * (values[spin] - 1)
     core = [spin for spin in free if spin not in order]
-    return Plan(structure.size, steps[::-1], separators, list(scopes), core)
+    return Plan(values, steps[::-1], separators, list(scopes), core)
 
 
 def _peel_leaves(

@@ -1,6 +1,7 @@
 """Orders in which to sum spins out, found from the structure alone."""
 
 import heapq
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,11 +11,12 @@ class Width:
     """How large the tables of an elimination may grow."""
 
     neighbours: int
+    """Counted in spins: a node of four values is worth two."""
     entries: int
 
 
 def elimination_order(
-    spins: Iterable[int], scopes: Iterable[Sequence[int]], width: Width
+    spins: Iterable[int], scopes: Iterable[Sequence[int]], values: Sequence[int], width: Width
 ) -> dict[int, set[int]]:
     """Map spins, in a greedy min-fill order, to their neighbours at the time of elimination.
 
@@ -32,11 +34,13 @@ def elimination_order(
 
     def rank(spin: int) -> None:
         around = neighbours[spin]
-        if (degree := len(around)) > width.neighbours:
+        degree = len(around)
+        rows = math.prod([values[other] for other in around]) if degree <= width.neighbours else 0
+        if not 0 < rows <= 2**width.neighbours:
             costs.pop(spin, None)
             return
         joined = sum([len(around & neighbours[other]) for other in around]) if degree > 1 else 0
-        costs[spin] = (degree * (degree - 1) - joined, degree, spin)
+        costs[spin] = (degree * (degree - 1) - joined, rows, spin)
         heapq.heappush(queue, costs[spin])
 
     for spin in neighbours:
@@ -44,10 +48,10 @@ def elimination_order(
     order: dict[int, set[int]] = {}
     entries = 0
     while queue:
-        _, degree, spin = cost = heapq.heappop(queue)
+        _, rows, spin = cost = heapq.heappop(queue)
         if costs.get(spin) != cost:
             continue
-        if (entries := entries + (1 << degree)) > width.entries:
+        if (entries := entries + rows * (values[spin] - 1)) > width.entries:
             break
         del costs[spin]
         order[spin] = around = neighbours.pop(spin)

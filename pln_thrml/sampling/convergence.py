@@ -4,17 +4,18 @@ from typing import Protocol
 
 import numpy as np
 
-from pln_thrml.arrays import Bools, Floats, Ints
+from pln_thrml.arrays import Floats, Ints
 from pln_thrml.errors import ConvergenceError
 from pln_thrml.graph import FactorGraph
+from pln_thrml.progress import progress
 from pln_thrml.sampling.interface import Estimate, Request
 
 CHAINS = 256
 _FIRST_SWEEPS = 32
 _MOST_SWEEPS = 2**15
-_UPDATES_A_CALL = 2**28  # so that Ctrl-C is heard
-# The share of a spin's variance that may lie between chains: each chain must be worth 20
-# independent samples of every spin. This is R̂ ≤ 1.026.
+_CALLS_A_BUDGET = 256  # so that Ctrl-C is heard
+# The share of an outcome's variance that may lie between chains: each chain must be worth 20
+# independent samples of every outcome. This is R̂ ≤ 1.026.
 _MOST_BETWEEN = 0.05
 
 
@@ -22,38 +23,45 @@ class Chains(Protocol):
     """`CHAINS` independent Markov chains on one graph."""
 
     def advance(self, sweeps: int) -> Ints:
-        """Sweep, and count how often each spin was true in each chain: `(size, CHAINS)`."""
+        """Sweep, and count each of `outcomes_of(graph.values)` in each chain."""
 
-    def states(self) -> Bools:
+    def states(self) -> Ints:
         """The current `(size, CHAINS)` states."""
 
 
-def dispersed_starts(graph: FactorGraph, rng: np.random.Generator, chains: int = CHAINS) -> Bools:
-    """Random states that range from all false to all true, with the clamped spins in place."""
-    states = rng.random((graph.size, chains), np.float32) < np.linspace(0, 1, chains)
+def outcomes_of(values: Ints) -> Ints:
+    """Rows of a node and a value, for every value above 0."""
+    spins, levels = np.nonzero(np.arange(1, values.max(initial=2)) < values[:, None])
+    return np.stack([spins, levels + 1], axis=1)
+
+
+def dispersed_starts(graph: FactorGraph, rng: np.random.Generator, chains: int = CHAINS) -> Ints:
+    """Random states that range from all 0 to none 0, with the clamped nodes in place."""
+    raised = rng.random((graph.size, chains), np.float32) < np.linspace(0, 1, chains)
+    states = raised.view(np.uint8)
+    many = graph.values > 2
+    states[many] *= rng.integers(1, graph.values[many, None], (many.sum(), chains), np.uint8)
     for spin, value in graph.clamped.items():
         states[spin] = value
     return states
 
 
 def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budget: int) -> Estimate:
-    """Burn in until the chains agree on every spin, then sample to the tolerance.
+    """Burn in until the chains agree on every node, then sample to the tolerance.
 
     Raises:
-        ConvergenceError: That takes more than `budget` updates.
+        ConvergenceError: That takes more than `budget` sweeps.
     """
-    updates_a_sweep = graph.size * CHAINS
-    allowed = left = min(budget // updates_a_sweep, _MOST_SWEEPS)
+    allowed = left = min(budget, _MOST_SWEEPS)
+    stride = max(budget // _CALLS_A_BUDGET, 1)
 
     def advance(sweeps: int, failure: str) -> Floats:
         nonlocal left
         if sweeps > left:
             raise ConvergenceError(f"{failure} within the budget of {allowed:,} sweeps")
         left -= sweeps
-        stride = max(_UPDATES_A_CALL // updates_a_sweep, 1)
-        counts = np.zeros((graph.size, CHAINS), np.float32)
-        for done in range(0, sweeps, stride):
-            counts += chains.advance(min(stride, sweeps - done))
+        stretches = progress([min(stride, sweeps - done) for done in range(0, sweeps, stride)])
+        counts: Floats = sum(chains.advance(stretch).astype(np.float32) for stretch in stretches)  # type: ignore[assignment]
         return counts
 
     def mixed(means: Floats) -> bool:
@@ -68,7 +76,7 @@ def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budge
         sweeps *= 2
     counts = advance(sweeps, stuck)
     while True:
-        means = counts[request.spins].astype(float) / sweeps
+        means = _requested(counts / sweeps, graph, request)
         stderr = means.std(axis=1, ddof=1) / np.sqrt(CHAINS)
         shortfall = (stderr.max(initial=0.0) / request.tolerance) ** 2
         if shortfall <= 1 and mixed(counts / sweeps):
@@ -76,3 +84,12 @@ def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budge
         more = int(sweeps * max(1.1 * shortfall - 1, 0.25))
         counts += advance(more, slow if shortfall > 1 else stuck)
         sweeps += more
+
+
+def _requested(means: Floats, graph: FactorGraph, request: Request) -> Floats:
+    spins, values = request.outcomes()
+    firsts = np.cumsum(graph.values - 1) - (graph.values - 1)
+    found = means[firsts[spins] + np.maximum(values - 1, 0)].astype(float)
+    if (zero := values == 0).any():
+        found[zero] = np.maximum(1 - np.add.reduceat(means, firsts)[spins[zero]], 0)
+    return found

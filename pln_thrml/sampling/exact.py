@@ -19,26 +19,28 @@ def estimate(graph: FactorGraph, request: Request) -> Estimate:
             f"the graph is too wide for the exact back end, whose limits are {WIDTH.neighbours}"
             f" neighbours a spin and {WIDTH.entries:,} table entries; use the gibbs back end"
         )
-    probability = _marginals(direct(graph, plan))[:, request.spins]
+    spins, values = request.outcomes()
+    probability = _marginals(direct(graph, plan))[:, spins, values]
     return Estimate(probability, np.zeros_like(probability), samples=0)
 
 
 def _marginals(network: Network) -> Floats:
     """P(x, S) = P(x | S)·P(S), where S lies within the family of its first-eliminated spin."""
-    batch = len(network.p_true)
-    marginals = np.empty((batch, network.plan.size))
+    batch, values = len(network.exceeds), network.plan.values
+    marginals = np.zeros((batch, len(values), max(values, default=2)))
     for spin, value in network.clamped.items():
-        marginals[:, spin] = value
+        marginals[:, spin, int(value)] = 1
     families: dict[int, tuple[tuple[int, ...], Floats]] = {}
     for step in network.plan.steps:
-        p_parents = np.ones((batch, 1))
+        p_parents = np.ones((batch, 1, 1))
         if step.parents:
             family, joint = families[step.parents[0]]
-            others = tuple(i + 1 for i, spin in enumerate(family) if spin not in step.parents)
-            p_parents = joint.sum(others).reshape(batch, -1)
-        true = p_parents * network.p_true[:, step.offset : step.offset + p_parents.shape[1]]
-        marginals[:, step.spin] = true.sum(axis=1)
+            others = tuple([i + 1 for i, spin in enumerate(family) if spin not in step.parents])
+            p_parents = joint.sum(others).reshape(batch, 1, -1)
+        exceeding = p_parents * network.table(step)
+        joint = np.concatenate([p_parents, exceeding], axis=1)
+        joint[:, :-1] -= exceeding
+        marginals[:, step.spin, : values[step.spin]] = joint.sum(axis=2)
         family = (step.spin, *step.parents)
-        joint = np.concatenate([p_parents - true, true], axis=1)
-        families[step.spin] = family, joint.reshape(batch, *[2] * len(family))
-    return np.minimum(marginals, 1.0)
+        families[step.spin] = family, joint.reshape(batch, *[values[spin] for spin in family])
+    return np.clip(marginals, 0.0, 1.0)

@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from thrml import Block, SpinNode
-from thrml.models import SpinEBMFactor
+from thrml import AbstractConditionalSampler, Block, CategoricalNode, SpinNode
+from thrml.models import (
+    CategoricalEBMFactor,
+    CategoricalGibbsConditional,
+    DiscreteEBMFactor,
+    SpinEBMFactor,
+    SpinGibbsConditional,
+)
 
-from pln_thrml.arrays import Bools, Ints
+from pln_thrml.arrays import Ints
 from pln_thrml.errors import PLNError
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.graph.colouring import CLAMPED, colour
@@ -22,11 +29,13 @@ from pln_thrml.sampling.interface import NARROW
 class ThrmlModel:
     """The arguments of `BlockGibbsSpec`, `FactorSamplingProgram` and `sample_states`."""
 
-    nodes: list[SpinNode]
-    """`nodes[i]` is spin `i` of the graph."""
-    factors: list[SpinEBMFactor]
-    free_blocks: list[Block[SpinNode]]
-    clamped_blocks: list[Block[SpinNode]]
+    nodes: list[SpinNode | CategoricalNode]
+    """`nodes[i]` is node `i` of the graph."""
+    factors: list[DiscreteEBMFactor]
+    free_blocks: list[Block[Any]]
+    clamped_blocks: list[Block[Any]]
+    samplers: list[AbstractConditionalSampler]
+    """thrml's own conditional for each free block."""
     free_states: list[jax.Array]
     """Where to start: `(chains, len(block))` for each free block."""
     clamped_states: list[jax.Array]
@@ -46,40 +55,51 @@ def export(graph: FactorGraph, chains: int = 1, seed: int = 0) -> ThrmlModel:
         starts = dispersed_starts(graph, rng, chains)
     else:
         starts = direct(graph, plan).draw(0, chains, rng)
-    terms = spin_terms(graph)
+    terms = [term for term in spin_terms(graph) if len(term.spins)]
     scopes = [term.spins for term in terms]
-    colours = colour(graph.size, scopes, graph.clamped)
-    return build_model(scopes, [term.weights[0] for term in terms], colours, starts)
+    blocks = block_spins(colour(graph.size, scopes, graph.clamped), graph.values)
+    return build_model(scopes, [term.weights[0] for term in terms], graph.values, blocks, starts)
 
 
 def build_model(
     scopes: Sequence[Ints],
-    weights: Sequence[jax.typing.ArrayLike],
-    colours: Ints,
-    states: Bools | jax.Array,
+    weights: Sequence[Any],
+    values: Ints,
+    blocks: tuple[list[Ints], list[Ints]],
+    states: Ints | jax.Array,
 ) -> ThrmlModel:
-    """From Ising terms, a valid colouring and `(size, chains)` states. The last may be traced."""
-    nodes = [SpinNode() for _ in colours]
+    """From Ising terms and `(size, chains)` states. The weights and the states may be traced."""
+    nodes = [SpinNode() if count == 2 else CategoricalNode() for count in values]
 
-    def block(spins: Ints) -> Block[SpinNode]:
+    def block(spins: Ints) -> Block[Any]:
         return Block([nodes[spin] for spin in spins])
 
-    free, clamped = block_spins(colours)
+    def factor(scope: Ints, weight: jax.Array) -> DiscreteEBMFactor:
+        spins = [block(column) for column in scope.T if values[column[0]] == 2]
+        categories = [block(column) for column in scope.T[len(spins) :]]
+        if spins and categories:
+            return DiscreteEBMFactor(spins, categories, weight)
+        return SpinEBMFactor(spins, weight) if spins else CategoricalEBMFactor(categories, weight)
+
+    def state(spins: Ints) -> jax.Array:
+        return jnp.asarray(states[spins].T, bool if values[spins[0]] == 2 else np.uint8)
+
+    free, clamped = blocks
+    sizes = [int(values[spins[0]]) for spins in free]
     return ThrmlModel(
         nodes,
-        [
-            SpinEBMFactor([block(column) for column in spins.T], jnp.asarray(weight))
-            for spins, weight in zip(scopes, weights, strict=True)
-        ],
+        [factor(scope, jnp.asarray(weight)) for scope, weight in zip(scopes, weights, strict=True)],
         [block(spins) for spins in free],
         [block(spins) for spins in clamped],
-        [jnp.asarray(states[spins].T) for spins in free],
-        [jnp.asarray(states[spins, 0]) for spins in clamped],
+        [SpinGibbsConditional() if n == 2 else CategoricalGibbsConditional(n) for n in sizes],
+        [state(spins) for spins in free],
+        [state(spins)[0] for spins in clamped],
     )
 
 
-def block_spins(colours: Ints) -> tuple[list[Ints], list[Ints]]:
-    """The spins of the free blocks, and of the clamped block if there is one."""
-    blocks: dict[int, Ints] = {c: np.flatnonzero(colours == c) for c in np.unique(colours)}
-    clamped = [blocks.pop(CLAMPED)] if CLAMPED in blocks else []
-    return list(blocks.values()), clamped
+def block_spins(colours: Ints, values: Ints) -> tuple[list[Ints], list[Ints]]:
+    """The nodes of the free blocks and of the clamped ones. A block has one number of values."""
+    kinds = np.unique(np.stack([colours, values], axis=1), axis=0)
+    blocks = [np.flatnonzero((colours == c) & (values == count)) for c, count in kinds]
+    free = [spins for spins in blocks if colours[spins[0]] != CLAMPED]
+    return free, [spins for spins in blocks if colours[spins[0]] == CLAMPED]

@@ -1,13 +1,20 @@
-"""The `gibbs` back end: updates as large a block of spins at once as the graph allows."""
+"""The `gibbs` back end: updates as large a block of nodes at once as the graph allows."""
 
 import numpy as np
 
 from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.network import direct, plan_network
+from pln_thrml.graph.ordering import Width
 from pln_thrml.sampling import forward
-from pln_thrml.sampling.convergence import dispersed_starts, run_to_tolerance
+from pln_thrml.sampling.convergence import CHAINS, dispersed_starts, run_to_tolerance
 from pln_thrml.sampling.interface import BUDGET, NARROW, Estimate, Request
 from pln_thrml.sampling.spin_gibbs import spin_chains
+from pln_thrml.sampling.tree_gibbs import tree_chains
+
+COLLAPSED = Width(neighbours=6, entries=2**22)
+"""Summing out the nodes of a wide graph that have this few neighbours removes most stiffness."""
+_WEAK = 1.0  # as an Ising coupling
+_UPDATES_A_READ = 16
 
 
 def estimate(graph: FactorGraph, request: Request) -> Estimate:
@@ -20,5 +27,23 @@ def estimate(graph: FactorGraph, request: Request) -> Estimate:
 
 def _estimate_wide(graph: FactorGraph, request: Request) -> Estimate:
     rng = np.random.default_rng(request.seed)
-    chains = spin_chains(graph, dispersed_starts(graph, rng), rng)
-    return run_to_tolerance(chains, graph, request, BUDGET)
+    starts = dispersed_starts(graph, rng)
+    if _is_weakly_coupled(graph):
+        chains, cost = spin_chains(graph, starts, rng), graph.size
+    else:
+        network = direct(graph, plan_network(graph.structure, COLLAPSED))
+        if not network.plan.core:
+            return forward.estimate(network, request)
+        chains, reads = tree_chains(graph, network, starts, rng)
+        cost = graph.size + _UPDATES_A_READ * reads
+    return run_to_tolerance(chains, graph, request, BUDGET // (cost * CHAINS))
+
+
+def _is_weakly_coupled(graph: FactorGraph) -> bool:
+    """Then single spins mix about as well as trees, and an update is far cheaper."""
+    for group in graph.factors:
+        if group.shape not in [(2,), (2, 2)] or np.isneginf(group.log_tables).any():
+            return False
+        if group.arity == 2 and np.abs(group.log_tables @ [1, -1, -1, 1]).max() > 4 * _WEAK:
+            return False
+    return True

@@ -21,11 +21,19 @@ NARROW = Width(neighbours=20, entries=2**24)
 
 @dataclass(frozen=True)
 class Request:
-    """Estimate P(spin is true) for each of `spins`, to a standard error within `tolerance`."""
+    """Estimate P(node has its value) for each of `spins`, to a standard error of `tolerance`."""
 
     spins: Sequence[int]
     tolerance: float = 0.003
     seed: int = 0
+    values: Sequence[int] | int = 1
+    """One for each of `spins`, or one for all."""
+
+    def outcomes(self) -> Ints:
+        """The nodes and their values, as two rows."""
+        outcomes = np.empty((2, len(self.spins)), np.int32)
+        outcomes[0], outcomes[1] = self.spins, self.values
+        return outcomes
 
     def independent_samples(self, size: int, budget: int) -> int:
         """How many independent draws of `size` spins meet the tolerance at any probability."""

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 _Result = TypeVar("_Result")
 
-MOST_TALLIED = 255
-"""Kernels count in bytes, so this is the most rounds of one call."""
+MOST_TALLIED = 2**16 - 1
+"""Kernels count in 16 bits, so this is the most rounds of one call."""
 
 
 def one_kernel(function: Callable[..., _Result]) -> Callable[..., _Result]:
@@ -47,6 +47,18 @@ def with_row(table: jax.Array, index: jax.Array, row: jax.Array) -> jax.Array:
         table, row, index, 0, allow_negative_indices=False
     )
     return changed
+
+
+def count_outcomes(
+    tally: jax.Array, state: jax.Array, outcomes: jax.Array, length: jax.Array
+) -> Any:
+    """Add 1 to each row of `tally` in the chains where that outcome's node has its value."""
+
+    def count(row: jax.Array, tally: jax.Array) -> jax.Array:
+        spin, value = look_up(outcomes, row)
+        return with_row(tally, row, look_up(tally, row) + (look_up(state, spin) == value))
+
+    return lax.fori_loop(0, length, count, tally)
 
 
 def size_class(needed: int, smallest: int = 256) -> int:

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pln_thrml.arrays import Bools, Ints
+from pln_thrml.arrays import Ints
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
 from pln_thrml.sampling.program import ChainConditional
@@ -45,6 +45,7 @@ class _Fields(NamedTuple):
 
     length: jax.Array
     free: jax.Array
+    held: jax.Array
     constants: jax.Array
     starts: jax.Array
     """Spin i owns the bundles from `starts[i]` to `starts[i + 1]`, and at least one."""
@@ -52,10 +53,10 @@ class _Fields(NamedTuple):
     neighbours: jax.Array
 
 
-def spin_chains(graph: FactorGraph, starts: Bools, rng: np.random.Generator) -> ShardedChains:
+def spin_chains(graph: FactorGraph, starts: Ints, rng: np.random.Generator) -> ShardedChains:
     """Markov chains from the `(size, chains)` states `starts`."""
     fields = _lay_out(graph)
-    return ShardedChains(_sweep, fields, len(fields.free), starts, graph.clamped, rng)
+    return ShardedChains(_sweep, fields, len(fields.free), graph.size, starts, rng)
 
 
 def _lay_out(graph: FactorGraph) -> _Fields:
@@ -81,7 +82,8 @@ def _lay_out(graph: FactorGraph) -> _Fields:
     weights.flat[slots], neighbours[slots] = 4 * weight, others
     constants = 2 * (biases.weights[0] - np.bincount(owner, weight, graph.size))
     free = np.setdiff1d(np.arange(graph.size), list(graph.clamped))
-    arrays = [padded(free, rows), padded(constants, rows, np.float32), padded(starts, rows)]
+    held = np.isin(np.arange(rows), list(graph.clamped))
+    arrays = [padded(free, rows), held, padded(constants, rows, np.float32), padded(starts, rows)]
     return _Fields(
         *jax.device_put([np.int32(len(free)), *arrays, weights, neighbours.reshape(bundles, -1)])
     )
@@ -114,4 +116,5 @@ def _sweep(fields: _Fields, state: jax.Array, key: jax.Array, sweeps: jax.Array)
 
         return lax.fori_loop(0, fields.length, update, carry)
 
-    return lax.fori_loop(0, sweeps, sweep, (state, jnp.zeros_like(state)))
+    last, tally = lax.fori_loop(0, sweeps, sweep, (state, jnp.zeros(state.shape, np.uint16)))
+    return last, tally + fields.held[:, None] * state * sweeps.astype(np.uint16)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from pln_thrml.progress import progress
+
 _Share = TypeVar("_Share")
 _Result = TypeVar("_Result")
 
@@ -17,4 +19,4 @@ def in_threads(work: Callable[[_Share], _Result], shares: Sequence[_Share]) -> I
         yield from map(work, shares)
         return
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        yield from pool.map(work, shares)
+        yield from progress(pool.map(work, shares), len(shares))

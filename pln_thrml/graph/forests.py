@@ -1,0 +1,60 @@
+"""Splitting a graph's spins into forests, each of which can be drawn whole given the rest."""
+
+import heapq
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from pln_thrml.graph.factor_graph import Table
+from pln_thrml.graph.ising import softened
+
+Forest: TypeAlias = dict[int, int | None]
+"""Each node's parent, with parents before their children."""
+
+
+class Forests:
+    """Within a forest no factor joins more than a spin and its parent."""
+
+    def __init__(self, tables: Sequence[Table], values: Sequence[int]) -> None:
+        self._values = values
+        self._scopes = [table.spins for table in tables]
+        self.factors_of: dict[int, list[int]] = {}
+        self._couplings: dict[int, dict[int, float]] = {}
+        for index, table in enumerate(tables):
+            logs = softened(table.values.ravel()).reshape(table.values.shape[1:])
+            for axis, spin in enumerate(table.spins):
+                self.factors_of.setdefault(spin, []).append(index)
+                around, effect = self._couplings.setdefault(spin, {}), np.diff(logs, axis=axis)
+                for earlier, other in enumerate(table.spins[:axis]):
+                    strength = around.get(other, 0.0) + np.abs(np.diff(effect, axis=earlier)).max()
+                    around[other] = self._couplings[other][spin] = strength
+
+    def partition(self, rng: np.random.Generator) -> list[Forest]:
+        """Random forests that hold every node once, grown along the strongest couplings."""
+        left = [int(spin) for spin in rng.permutation(list(self.factors_of))]
+        forests: list[Forest] = [{spin: None} for spin in left if self._values[spin] > 2]
+        left = [spin for spin in left if self._values[spin] == 2]
+        while left:
+            forests.append(forest := self._grow(left, rng))
+            left = [spin for spin in left if spin not in forest]
+        return forests
+
+    def _grow(self, spins: list[int], rng: np.random.Generator) -> Forest:
+        forest: Forest = {}
+        untried, noise = set(spins), iter(rng.lognormal(0, 0.5, 64 * len(spins)).tolist())
+        for root in spins:
+            frontier = [(0.0, root)]
+            while frontier:
+                _, spin = heapq.heappop(frontier)
+                if spin not in untried:
+                    continue
+                untried.remove(spin)
+                touching = [other for other in self._couplings[spin] if other in forest]
+                if len(touching) > 1:
+                    continue
+                forest[spin] = touching[0] if touching else None
+                for other, strength in self._couplings[spin].items():
+                    if other in untried:
+                        heapq.heappush(frontier, (-strength * next(noise, 1.0), other))
+        return forest
