@@ -8,6 +8,7 @@ from pln_thrml.errors import PLNError
 from pln_thrml.sampling import BACKENDS
 
 RULE_TOLERANCE = 0.001
+QUERY_TOLERANCE = 0.003
 LEAST_TOLERANCE = 1e-5
 
 

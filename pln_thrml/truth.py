@@ -27,6 +27,11 @@ class TruthValue:
         yield self.strength
         yield self.confidence
 
+    def __str__(self) -> str:
+        if np.ndim(self.strength):
+            return repr(self)
+        return f"(stv {self.strength:.4g} {self.confidence:.4g})"
+
 
 def weight_of(confidence: Real) -> Real:
     """The evidence weight w = c/(1 − c).

@@ -1,14 +1,23 @@
-"""The `pln-thrml` command. Each subcommand imports what it needs, so that `--help` is quick."""
+"""The `pln-thrml` command. Only the subcommands that run MeTTa import hyperon."""
 
+import json
 import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+import pln_thrml
 from pln_thrml.errors import PLNError
+from pln_thrml.knowledge.reader import read_term
+from pln_thrml.knowledge.terms import is_ground
+from pln_thrml.sampling import BACKENDS
+from pln_thrml.settings import DEFAULTS, QUERY_TOLERANCE
+from pln_thrml_ext import as_json
 
 FILE = click.Path(path_type=Path, dir_okay=False)
+JSON = click.option("--json", "in_json", is_flag=True, help="Print JSON.")
 
 
 class _Commands(click.Group):
@@ -47,3 +56,64 @@ def repl(files: tuple[Path, ...]) -> None:
     from pln_thrml_ext import repl
 
     repl.repl(files)
+
+
+def _question(command: Callable[..., None]) -> click.Command:
+    for decorate in reversed(
+        [
+            click.argument("files", type=FILE, nargs=-1, required=True),
+            click.argument("term"),
+            click.option("--given", "-g", multiple=True, help="Propositions, or (Not …) of them."),
+            click.option("--seed", type=int, default=DEFAULTS.seed, show_default=True),
+            click.option("--tolerance", type=float, default=QUERY_TOLERANCE, show_default=True),
+            click.option(
+                "--background", type=float, default=DEFAULTS.background, show_default=True
+            ),
+            click.option("--backend", type=click.Choice(BACKENDS), default=DEFAULTS.backend),
+            JSON,
+        ]
+    ):
+        command = decorate(command)
+    return main.command()(command)
+
+
+def _print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+@_question
+def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> None:
+    """Ask the joint model of FILES about TERM, or about every match if it has variables."""
+    base, is_single = pln_thrml.load(*files), is_ground(read_term(term))
+    if is_single:
+        found = {pln_thrml.show(read_term(term)): base.query(term, **options)}
+    else:
+        found = base.conclusions(term, **options)
+    if in_json:
+        entries = [as_json.of_conclusion(*entry) for entry in found.items()]
+        return _print_json(entries[0] if is_single else entries)
+    lines = [f"({name} {conclusion})\n" for name, conclusion in found.items()]
+    return click.echo("".join(lines), nl=False)
+
+
+@_question
+@click.option("--plot", type=FILE, help="Draw the explanation to an .svg or .png file.")
+def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **options: Any) -> None:
+    """Answer TERM, and list the statements used and those set aside."""
+    found = pln_thrml.load(*files).explain(term, **options)
+    if plot:
+        found.plot(plot)
+    _print_json(as_json.of_explanation(found)) if in_json else click.echo(found)
+
+
+@main.command()
+@click.argument("files", type=FILE, nargs=-1, required=True)
+@JSON
+def check(files: tuple[Path, ...], in_json: bool) -> None:
+    """Report contradictory links, cycles and base rates that cannot hold. Status 1 if any."""
+    findings = pln_thrml.load(*files).check()
+    if in_json:
+        _print_json([as_json.of_problem(*finding) for finding in findings])
+    else:
+        click.echo("\n".join(map(str, findings)) or "No problems found.")
+    raise click.exceptions.Exit(1 if findings else 0)

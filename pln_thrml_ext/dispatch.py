@@ -10,12 +10,21 @@ from hyperon import Atom, GroundedAtom, MeTTa, OperationAtom
 
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.terms import Term, quote
-from pln_thrml_ext import interrupts, knowledge_operations, lib_pln_operations, rule_operations
+from pln_thrml_ext import (
+    interrupts,
+    joint_operations,
+    knowledge_operations,
+    lib_pln_operations,
+    rule_operations,
+)
 from pln_thrml_ext.caller import Caller, FailedError
 from pln_thrml_ext.session import Session
 
 OPERATIONS = (
-    rule_operations.OPERATIONS | knowledge_operations.OPERATIONS | lib_pln_operations.OPERATIONS
+    rule_operations.OPERATIONS
+    | knowledge_operations.OPERATIONS
+    | joint_operations.OPERATIONS
+    | lib_pln_operations.OPERATIONS
 )
 
 

@@ -33,6 +33,11 @@ def cancellable(work: Callable[[], _Result]) -> _Result:
     return work()
 
 
+def uninterrupted(work: Callable[[], None]) -> None:
+    """Within a cancellable operation, run `work` to its end."""
+    work()
+
+
 def _under_metta_py() -> bool:
     spec = getattr(sys.modules["__main__"], "__spec__", None)
     return "hyperon.metta" in sys.modules or (spec is not None and spec.name == "hyperon.metta")
@@ -59,5 +64,6 @@ def _handle(number: int, frame: FrameType | None) -> None:
     for frame in stack:
         if frame.f_code is cancellable.__code__:
             raise KeyboardInterrupt
-        if frame.f_globals.get("__package__") == "hyperon":
-            return  # native code lies between us and the operation
+        is_native = frame.f_globals.get("__package__") == "hyperon"
+        if is_native or frame.f_code is uninterrupted.__code__:
+            return

@@ -86,5 +86,32 @@
   (@params ((@param "KB, a space or a tuple of sentences") (@param "The file's name as a string")))
   (@return "()"))
 
+!(thrml-define! &self thrml-query)
+(@doc thrml-query
+  (@desc "Samples the joint model of all the knowledge that bears on a term")
+  (@params ((@param "KB, a space or a tuple of sentences") (@param "TERM")
+            (@param "(given X (Not Y) …), which may be left out")))
+  (@return "(stv s c)"))
+
+!(thrml-define! &self thrml-conclusions)
+(@doc thrml-conclusions
+  (@desc "Answers every match of a pattern that evidence reaches, from one sampling run")
+  (@params ((@param "KB, a space or a tuple of sentences") (@param "PATTERN")
+            (@param "(given X (Not Y) …), which may be left out")))
+  (@return "(TERM (stv s c)) for each"))
+
+!(thrml-define! &self thrml-explain)
+(@doc thrml-explain
+  (@desc "Answers as thrml-query does, and shows the statements used and those set aside")
+  (@params ((@param "KB, a space or a tuple of sentences") (@param "TERM")
+            (@param "(given X (Not Y) …), which may be left out")))
+  (@return "(Report (stv s c) … (used …) (set-aside …) (conflicts …) (strengths …))"))
+
+!(thrml-define! &self thrml-infer!)
+(@doc thrml-infer!
+  (@desc "Stores every conclusion as (Sentence (TERM (stv s c)) (thrml-inferred ids…)), replacing earlier ones")
+  (@params ((@param "KB, a space")))
+  (@return "()"))
+
 (: compileadd (-> Atom Atom %Undefined%))
 (= (compileadd $name $statement) (add-atom (context-space) $statement))

@@ -8,19 +8,23 @@ import faulthandler
 import os
 import resource
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hyperon import Atom, GroundedAtom, SpaceRef
 
 from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.reader import read_terms
 from pln_thrml.knowledge.terms import Term
+from pln_thrml_ext import interrupts
 from pln_thrml_ext.atoms import Codec
 
 MOST_LEAVES = 1024
 DEFINITIONS = [term for _, term in read_terms("(= (STV $a) $b) (= (kb) $a)")]
 STATEMENTS = DEFINITIONS + [
-    term for _, term in read_terms("($a $b) (Sentence $a $b) (: $a $b $c) (.tv $a $b) (≞ $a $b)")
+    term
+    for _, term in read_terms(
+        "($a $b) (Sentence $a $b) (: $a $b $c) (.tv $a $b) (≞ $a $b) (OneOf $a $b)"
+    )
 ]
 
 
@@ -32,11 +36,27 @@ def read(space: GroundedAtom, patterns: Sequence[Term], codec: Codec) -> list[Te
     """
     reference, queries = space.get_object(), [codec.to_atom(pattern) for pattern in patterns]
     if not _is_sound(reference, queries):
-        raise outgrown("this space holds")
+        raise _outgrown("this space holds")
     return [codec.to_term(atom) for atom in _matches(reference, queries)]
 
 
-def outgrown(subject: str) -> LimitError:
+def exchange(space: GroundedAtom, old: Sequence[Term], new: Sequence[Term], codec: Codec) -> None:
+    """Remove some atoms and add others, unless the space would then be unreadable."""
+    reference, kept = space.get_object(), set(old) & set(new)
+    gone, added = ([codec.to_atom(t) for t in terms if t not in kept] for terms in (old, new))
+
+    def change() -> None:
+        for atom in gone:
+            reference.remove_atom(atom)
+        for atom in added:
+            reference.add_atom(atom)
+
+    if not _is_sound(reference, [codec.to_atom(pattern) for pattern in STATEMENTS], change):
+        raise _outgrown("with these conclusions the space would hold")
+    interrupts.uninterrupted(change)
+
+
+def _outgrown(subject: str) -> LimitError:
     return LimitError(
         f"{subject} more than {MOST_LEAVES:,} distinct symbols and numbers, which hyperon's own"
         ' space cannot hold; keep the statements in (thrml-load "file.metta") or (thrml-kb),'
@@ -48,7 +68,9 @@ def _matches(space: SpaceRef, queries: list[Atom]) -> list[Atom]:
     return [atom for query in queries for atom in space.subst(query, query)]
 
 
-def _is_sound(space: SpaceRef, queries: list[Atom]) -> bool:
+def _is_sound(
+    space: SpaceRef, queries: list[Atom], change: Callable[[], None] = lambda: None
+) -> bool:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of forking with threads; the child uses none of them
         child = os.fork()
@@ -60,6 +82,7 @@ def _is_sound(space: SpaceRef, queries: list[Atom]) -> bool:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         os.environ["RUST_BACKTRACE"] = "0"
+        change()
         space.atom_count()
         sound = not any(space.query(atom).is_empty() for atom in _matches(space, queries))
     finally:

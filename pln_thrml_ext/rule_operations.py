@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
+
+import numpy as np
 
 from pln_thrml.errors import PLNError
-from pln_thrml.graph import spin_terms
+from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.knowledge.terms import Term, is_form, is_variable, show
 from pln_thrml.reasoning import rules
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.premises import Malformed, check_count
 from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.session import Session
+
+_MOST_ENTRIES_SHOWN = 500
 
 
 def as_premise(term: Term) -> Term:
@@ -70,21 +75,28 @@ def describe(conclusion: Conclusion) -> Term:
         ("samples", conclusion.samples),
     ]
     if graph := conclusion.graph:
-        biases, *products = spin_terms(graph)
-        couplings = [
-            (*[graph.names[spin] for spin in spins], weight)
-            for terms in products
-            for spins, weight in zip(terms.spins, terms.weights[0].tolist(), strict=True)
-        ]
-        fields += [
-            ("spins", *graph.names),
-            ("clamped", *[graph.names[spin] for spin in graph.clamped]),
-            ("biases", *zip(graph.names, biases.weights[0].tolist(), strict=True)),
-            ("couplings", *couplings),
-        ]
+        entries = sum(group.log_tables.size for group in graph.factors)
+        fields += _ising_form(graph) if entries <= _MOST_ENTRIES_SHOWN else [("size", graph.size)]
     if conclusion.conflict:
         fields.append(("conflict", *conclusion.conflict))
     return "Report", *fields
+
+
+def _ising_form(graph: FactorGraph) -> list[Term]:
+    """A coupling with many-valued nodes has a weight for each of their values."""
+    biases, *products = (
+        [
+            (*[graph.names[spin] for spin in spins], *np.ravel(weights).tolist())
+            for spins, weights in zip(terms.spins, terms.weights[0], strict=True)
+        ]
+        for terms in spin_terms(graph)
+    )
+    return [
+        ("spins", *graph.names),
+        ("clamped", *[graph.names[spin] for spin in graph.clamped]),
+        ("biases", *biases),
+        ("couplings", *chain.from_iterable(products)),
+    ]
 
 
 OPERATIONS = {

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -159,7 +159,7 @@ class FactorGraph:
     size: int
     factors: Sequence[Factors]
     clamped: Mapping[int, int] = field(default_factory=dict)
-    names: Sequence[str] = ()
+    names: Sequence[Any] = ()
 
     @cached_property
     def batch(self) -> int:

@@ -12,6 +12,8 @@ from pln_thrml.graph.ising import softened
 Forest: TypeAlias = dict[int, int | None]
 """Each node's parent, with parents before their children."""
 
+_STIFF = 6.0  # a log odds ratio
+
 
 class Forests:
     """Within a forest no factor joins more than a spin and its parent."""
@@ -51,10 +53,22 @@ class Forests:
                     continue
                 untried.remove(spin)
                 touching = [other for other in self._couplings[spin] if other in forest]
-                if len(touching) > 1:
+                if len(touching) > 1 or self._would_part_from_partner(
+                    spin, touching, forest, untried
+                ):
                     continue
                 forest[spin] = touching[0] if touching else None
                 for other, strength in self._couplings[spin].items():
                     if other in untried:
                         heapq.heappush(frontier, (-strength * next(noise, 1.0), other))
         return forest
+
+    def _would_part_from_partner(
+        self, spin: int, touching: list[int], forest: Forest, untried: set[int]
+    ) -> bool:
+        """A spin cannot move without its stiff partners, so it waits for a forest that takes them."""
+        couplings = self._couplings[spin]
+        if touching and couplings[touching[0]] > _STIFF:
+            return False
+        partners = [other for other in couplings if couplings[other] > _STIFF and other in untried]
+        return any(not forest.keys().isdisjoint(self._couplings[other]) for other in partners)

@@ -16,12 +16,18 @@ class Width:
 
 
 def elimination_order(
-    spins: Iterable[int], scopes: Iterable[Sequence[int]], values: Sequence[int], width: Width
+    spins: Iterable[int],
+    scopes: Iterable[Sequence[int]],
+    values: Sequence[int],
+    width: Width,
+    last: Sequence[int] = (),
 ) -> dict[int, set[int]]:
     """Map spins, in a greedy min-fill order, to their neighbours at the time of elimination.
 
-    Spins that cannot be eliminated within `width` are left out.
+    Those in `last` come after the others and in that order, as far as the width allows. Spins
+    that cannot be eliminated within `width` are left out.
     """
+    turns = {spin: turn for turn, spin in enumerate(last, 1)}
     neighbours: dict[int, set[int]] = {spin: set() for spin in spins}
     for scope in scopes:
         for spin in scope:
@@ -29,8 +35,8 @@ def elimination_order(
     for spin, around in neighbours.items():
         around.discard(spin)
 
-    costs: dict[int, tuple[int, int, int]] = {}
-    queue: list[tuple[int, int, int]] = []
+    costs: dict[int, tuple[int, int, int, int]] = {}
+    queue: list[tuple[int, int, int, int]] = []
 
     def rank(spin: int) -> None:
         around = neighbours[spin]
@@ -40,7 +46,7 @@ def elimination_order(
             costs.pop(spin, None)
             return
         joined = sum([len(around & neighbours[other]) for other in around]) if degree > 1 else 0
-        costs[spin] = (degree * (degree - 1) - joined, rows, spin)
+        costs[spin] = (turns.get(spin, 0), degree * (degree - 1) - joined, rows, spin)
         heapq.heappush(queue, costs[spin])
 
     for spin in neighbours:
@@ -48,7 +54,7 @@ def elimination_order(
     order: dict[int, set[int]] = {}
     entries = 0
     while queue:
-        _, rows, spin = cost = heapq.heappop(queue)
+        _, _, rows, spin = cost = heapq.heappop(queue)
         if costs.get(spin) != cost:
             continue
         if (entries := entries + rows * (values[spin] - 1)) > width.entries:

@@ -98,10 +98,9 @@ class Grounder:
         self, table: _Table, clause: Clause, pending: tuple[int, ...], bindings: Bindings
     ) -> None:
         head, body = terms = substitute(clause[:2], bindings)
-        size = len(list(islice(leaves(terms), MAX_LEAVES + 1)))
-        self.steps += size // 4
+        self.steps += (size := count_leaves(terms)) // 4
         self.last_rule = clause.rule or self.last_rule
-        if bindings and (size > MAX_LEAVES or (size > 50 and depth(terms) > MAX_NESTING)):
+        if bindings and is_overgrown(terms, size):
             self.overgrown = self.last_rule
             return
         pending = tuple(sorted(pending, key=lambda position: _freedom(body[position])))
@@ -144,6 +143,15 @@ class Grounder:
         bindings = dict.fromkeys(variables(clause.body), _WHATEVER)
         self._bind(table, clause, tuple(range(len(clause.body))), bindings)
         return False
+
+
+def count_leaves(term: Term) -> int:
+    """Counts no further than the limit, since shared parts can make a term astronomically large."""
+    return len(list(islice(leaves(term), MAX_LEAVES + 1)))
+
+
+def is_overgrown(term: Term, leaf_count: int) -> bool:
+    return leaf_count > MAX_LEAVES or (leaf_count > 50 and depth(term) > MAX_NESTING)
 
 
 def _freedom(goal: Term) -> float:

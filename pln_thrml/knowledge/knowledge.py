@@ -1,11 +1,17 @@
 """Statements, indexed for reasoning. Adding or removing one touches only its own entries."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.index import TermIndex
-from pln_thrml.knowledge.statements import SYMMETRIC, Statement, is_link, split_negation
+from pln_thrml.knowledge.statements import (
+    SYMMETRIC,
+    Statement,
+    is_connective,
+    is_link,
+    split_negation,
+)
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
 from pln_thrml.knowledge.unification import renamed, unify
 
@@ -31,6 +37,7 @@ class Knowledge:
         self._other_rates = other_rates
         self.statements: dict[Term, list[Statement]] = {}
         self.base_rates: dict[Term, list[Statement]] = {}
+        self.one_ofs: dict[Term, list[Statement]] = {}
         self.outgoing: Adjacency = {}
         self.incoming: Adjacency = {}
         self.terms: TermIndex[Term] = TermIndex()
@@ -39,28 +46,37 @@ class Knowledge:
         """The terms with variables, those of base rates too."""
         self.rules: TermIndex[Rule] = TermIndex()
         """By conclusion, the implications that have variables, nest, or conclude a negation."""
-        self.version = 0
+        self.facts: dict[Term, None] = {}
+        """The ground terms that are stated and are not links."""
+        self.compound: dict[Term, None] = {}
+        """The links that have variables, nest, or have `And` or `Or` in their antecedent."""
+        self.views: dict[type, Any] = {}
+        """What readers have worked out. Any change clears it."""
+        self.symmetric_views: dict[type, Any] = {}
+        """The same, but only a change to base rates or to the links between them clears it."""
         for statement in statements:
             self.add(statement)
 
     def __iter__(self) -> Iterator[Statement]:
-        for statements in (*self.base_rates.values(), *self.statements.values()):
-            yield from statements
+        for table in self.one_ofs, self.base_rates, self.statements:
+            for statements in table.values():
+                yield from statements
 
     def add(self, statement: Statement) -> None:
-        self.version += 1
+        self._forget(statement.term)
         table, key = self._place(statement.term)
         (statements := table.setdefault(key, [])).append(statement)
-        if len(statements) == 1:
+        if len(statements) == 1 and (table is self.statements or not is_ground(key)):
             self._index(statement.term, +1)
 
     def remove(self, statement: Statement) -> None:
-        self.version += 1
+        self._forget(statement.term)
         table, key = self._place(statement.term)
         del table[key][[other[:4] for other in table[key]].index(statement[:4])]
         if not table[key]:
             del table[key]
-            self._index(statement.term, -1)
+            if table is self.statements or not is_ground(key):
+                self._index(statement.term, -1)
 
     def about(self, term: Term) -> list[Statement]:
         """The statements of a ground term, in either order if it is symmetric."""
@@ -95,19 +111,35 @@ class Knowledge:
                     found.append(link[2])
         return found[1:]
 
+    def _forget(self, term: Term) -> None:
+        self.views.clear()
+        if self.symmetric_views and (
+            self._place(term)[0] is not self.statements
+            or (is_link(term) and all(map(self._may_have_base_rate, term[1:])))
+        ):
+            self.symmetric_views.clear()
+
+    def _may_have_base_rate(self, end: Term) -> bool:
+        proposition, _ = split_negation(end)
+        return is_form(proposition, "Is", 2) or self.base_rate(proposition) is not None
+
     def _place(self, term: Term) -> tuple[dict[Term, list[Statement]], Term]:
-        return (self.base_rates, term[1]) if is_form(term, "STV", 1) else (self.statements, term)
+        if type(term) is tuple and len(term) == 2 and term[0] == "STV":
+            return self.base_rates, term[1]
+        return (self.one_ofs, term[1]) if is_form(term, "OneOf", 2) else (self.statements, term)
 
     def _index(self, term: Term, change: int) -> None:
         ground = is_ground(term)
-        if ground and is_form(term, "STV", 1):
-            return
         index = self.terms if ground else self.general
         index.add(term, term) if change > 0 else index.remove(term)
         if not is_link(term):
+            if ground:
+                _count(self.facts, term, change)
             return
         if ground:
             self._count_link(term, change)
+        if not ground or _is_compound(term):
+            _count(self.compound, term, change)
         if term[0] == "Implication" and (type(term[2]) is tuple or not ground):
             for rule in _rules(term, ground):
                 self.rules.add(rule, rule.conclusion) if change > 0 else self.rules.remove(rule)
@@ -123,6 +155,17 @@ class Knowledge:
                 del links[link]
                 if not links:
                     del adjacency[end]
+
+
+def _count(terms: dict[Term, None], term: Term, change: int) -> None:
+    terms.setdefault(term) if change > 0 else terms.pop(term)
+
+
+def _is_compound(link: Term) -> bool:
+    if type(link[1]) is not tuple and type(link[2]) is not tuple:
+        return False
+    antecedent, _ = split_negation(link[1])
+    return is_connective(antecedent) or is_link(antecedent) or is_form(link[2], "Implication", 2)
 
 
 def _rules(term: Term, ground: bool) -> Iterator[Rule]:

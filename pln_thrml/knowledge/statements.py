@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from pln_thrml.errors import PLNError
-from pln_thrml.knowledge.terms import Term, brief, is_form, show
+from pln_thrml.errors import PLNError, SourceError
+from pln_thrml.graph.factor_graph import MAX_VALUES
+from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show
 from pln_thrml.knowledge.unification import renamed
 
 SIMILARITIES = frozenset(["Similarity", "IntentionalSimilarity", "ExtensionalSimilarity"])
@@ -21,7 +22,7 @@ _SPELLING = "write (TERM (stv strength confidence)) or (Sentence (TERM (stv s c)
 
 
 class Statement(NamedTuple):
-    """A fact or a link, or a base rate if the term is `(STV X)`. No term starts with `Not`."""
+    """A fact, a link, a base rate `(STV X)` or a `(OneOf …)`. No term starts with `Not`."""
 
     term: Term
     strength: float
@@ -41,16 +42,30 @@ class Statement(NamedTuple):
         content = f"{show(term)} {self.strength:.12g} {self.confidence:.12g}"
         return ("e" + blake2b(content.encode(), digest_size=8).hexdigest(),)
 
+    def __str__(self) -> str:
+        place = f"{self.source}:{self.line}: " if self.source else ""
+        atom = self.atom()
+        return place + show(atom[1] if atom[0] == "Sentence" and not self.given_ids else atom)
+
+    def error(self, cause: str) -> PLNError:
+        return SourceError(self.source, self.line, cause) if self.source else PLNError(cause)
+
     def atom(self) -> Term:
         """A spelling that parses back to this statement."""
         truth = "stv", self.strength, self.confidence
         if is_form(self.term, "STV", 1):
             return "=", self.term, truth
+        if is_form(self.term, "OneOf", 2):
+            return self.term
         return "Sentence", (self.term, truth), self.ids
 
 
 def is_link(term: Term) -> bool:
     return type(term) is tuple and len(term) == 3 and type(term[0]) is str and term[0] in LINKS
+
+
+def is_connective(term: Term) -> bool:
+    return type(term) is tuple and len(term) > 1 and term[0] in ("And", "Or")
 
 
 def is_inferred(atom: Term) -> bool:
@@ -104,6 +119,8 @@ def parse(atom: Term, source: object = None, line: int = 0) -> list[Statement]:
         ids = () if name == "_" or str(name).startswith("$") else (name,)  # type: ignore[assignment]
     elif head in (".tv", "≞") and len(atom) == 3:
         _, term, truth = atom
+    elif head == "OneOf":
+        return [Statement(_checked_one_of(atom), 1.0, 1.0, (), source, line)]
     elif head == "=" and len(atom) == 3:
         return _parse_definition(atom[1], atom[2], source, line)
     elif type(head) is tuple or _HEADS.get(head, head) in LINKS or head in (".tv", "≞"):
@@ -130,6 +147,16 @@ def _parse_definition(name: Term, body: Term, source: object, line: int) -> list
     if is_form(name, "STV", 1) and body != ("empty",):
         return [Statement(normalise(name), *_numbers(body, name), (), source, line)]
     return []
+
+
+def _checked_one_of(atom: Term) -> Term:
+    values = atom[2] if len(atom) == 3 and type(atom[2]) is tuple else ()
+    if not (2 <= len(set(values)) == len(values) <= MAX_VALUES and is_ground(atom)):
+        raise PLNError(
+            f"{brief(atom)} is not a valid OneOf; write (OneOf NAME (VALUE VALUE …)), with 2 to"
+            f" {MAX_VALUES} different values and no variables"
+        )
+    return atom
 
 
 def _statements(

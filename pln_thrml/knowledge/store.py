@@ -60,6 +60,14 @@ class Store:
                 self._knowledge.remove(statement)
         self.atoms.remove(key)
 
+    def exchange(self, keys: Iterable[int], atoms: Iterable[Term]) -> None:
+        """Remove some atoms and add others, none of which state anything, in one step."""
+        gone = set(keys)
+        index: TermIndex[int] = TermIndex()
+        index.terms = {key: atom for key, atom in self.atoms.terms.items() if key not in gone}
+        index.terms |= zip(self._keys, atoms, strict=False)
+        self.atoms = index
+
     def read(self, text: str, source: object) -> None:
         """Add all the atoms of a text, or none if one is faulty. Calls are skipped."""
         with paused_collector():

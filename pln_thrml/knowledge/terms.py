@@ -50,6 +50,13 @@ def leaves(term: Term) -> Iterator[Term]:
         yield term
 
 
+def subterms(term: Term) -> Iterator[Term]:
+    yield term
+    if type(term) is tuple:
+        for child in term:
+            yield from subterms(child)
+
+
 def depth(term: Term) -> int:
     return 1 + max(map(depth, term), default=0) if type(term) is tuple else 0
 

@@ -1,16 +1,24 @@
 """A knowledge base, for Python. Terms are given as MeTTa text, or as the tuples that we return."""
 
-from collections.abc import Iterator
-from typing import Unpack
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias, Unpack
 
 from pln_thrml.knowledge.files import FilePath
-from pln_thrml.knowledge.reader import read_term
+from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.reader import read_term, read_terms
 from pln_thrml.knowledge.store import Store
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.joint import queries
+from pln_thrml.reasoning.joint.checks import Finding, check
+from pln_thrml.reasoning.joint.explanation import Explanation, explain
+from pln_thrml.reasoning.joint.inference import inferred_sentences, replace_inferred
 from pln_thrml.reasoning.proofs.search import EFFORT, prove
 from pln_thrml.settings import DEFAULTS, Keywords
+
+Given: TypeAlias = str | Iterable[Term]
+"""Propositions, or `(Not …)` of them: several in one text, or a list."""
 
 
 class KnowledgeBase:
@@ -55,6 +63,36 @@ class KnowledgeBase:
     ) -> Conclusion | None:
         """`PLN.Query`: the most confident proof, rule by rule, or `None` if there is none."""
         return prove(self.store.knowledge, _term(term), DEFAULTS.changed(settings), effort)
+
+    def query(self, term: Term, given: Given = (), **settings: Unpack[Keywords]) -> Conclusion:
+        """`thrml-query`: the truth of a term in the joint model."""
+        return queries.query(*self._question(term, given), DEFAULTS.changed(settings)).conclusion
+
+    def conclusions(
+        self, pattern: Term = "$x", given: Given = (), **settings: Unpack[Keywords]
+    ) -> dict[str, Conclusion]:
+        """`thrml-conclusions`: each match that evidence reaches, by its text."""
+        found = queries.conclusions(*self._question(pattern, given), DEFAULTS.changed(settings))
+        return {show(term): conclusion for term, conclusion in found}
+
+    def explain(self, term: Term, given: Given = (), **settings: Unpack[Keywords]) -> Explanation:
+        """`thrml-explain`: the answer, with the statements used and those set aside."""
+        return explain(*self._question(term, given), DEFAULTS.changed(settings))
+
+    def infer(self, **settings: Unpack[Keywords]) -> int:
+        """`thrml-infer!`: store every conclusion in place of the earlier ones, and count them."""
+        sentences = inferred_sentences(self.store.knowledge, DEFAULTS.changed(settings))
+        replace_inferred(self.store, sentences)
+        return len(sentences)
+
+    def check(self) -> list[Finding]:
+        """Contradictory links, cycles, and base rates that cannot hold."""
+        return check(self.store.knowledge)
+
+    def _question(self, term: Term, given: Given) -> tuple[Knowledge, Term, list[Term]]:
+        texts = [given] if isinstance(given, str) else map(_text, given)
+        terms = [found for text in texts for _, found in read_terms(text, "given")]
+        return self.store.knowledge, _term(term), terms
 
 
 def load(*paths: FilePath) -> KnowledgeBase:

@@ -1,0 +1,1 @@
+"""Questions to the joint model of a knowledge base."""

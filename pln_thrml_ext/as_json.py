@@ -1,0 +1,37 @@
+"""Results as the command line's `--json` gives them."""
+
+from typing import Any
+
+from pln_thrml.knowledge.statements import Statement
+from pln_thrml.knowledge.terms import Term, show
+from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.joint.explanation import Explanation
+
+
+def of_statement(statement: Statement) -> dict[str, Any]:
+    return {
+        "term": show(statement.term),
+        "strength": statement.strength,
+        "confidence": statement.confidence,
+        "ids": list(map(show, statement.ids)),
+        "file": str(statement.source),
+        "line": statement.line,
+    }
+
+
+def of_problem(problem: str, statements: list[Statement]) -> dict[str, Any]:
+    return {"problem": problem, "statements": list(map(of_statement, statements))}
+
+
+def of_conclusion(term: Term, conclusion: Conclusion) -> dict[str, Any]:
+    names = "strength", "confidence", "stderr", "samples"
+    return {"term": show(term)} | {name: getattr(conclusion, name) for name in names}
+
+
+def of_explanation(found: Explanation) -> dict[str, Any]:
+    return of_conclusion(found.term, found.conclusion) | {
+        "used": list(map(of_statement, found.used)),
+        "set_aside": [of_statement(entry) | {"reason": why} for entry, why in found.set_aside],
+        "conflicts": [of_problem(why, statements) for statements, why in found.conflicts],
+        "strengths": {show(term): strength for term, strength in found.strengths.items()},
+    }
