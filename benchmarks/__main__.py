@@ -5,13 +5,14 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-SUITES = ["rules", "sampler", "knowledge"]
+SUITES = ["rules", "sampler", "knowledge", "joint", "accuracy"]
 PAGE = Path(__file__).parent.parent / "docs" / "figures.md"
 HEADER = ["| Work | Ours | Compared with | Result | Target |", "|---|---|---|---|---|"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
 parser.add_argument("--write", action="store_true", help="also put the tables in docs/figures.md")
+parser.add_argument("--networks", type=Path, help="a folder of BIF and UAI networks to check")
 options = parser.parse_args()
 
 for suite in options.suites or SUITES:

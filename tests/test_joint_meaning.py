@@ -220,7 +220,7 @@ def test_an_explanation_says_why_each_statement_is_set_aside():
         ("(Inheritance rex $c)", ["(Inheritance rex dog)", "(Inheritance rex pet)"]),
         ("(Inheritance $x pet)", ["(Inheritance dog pet)", "(Inheritance rex pet)"]),
         ("(fed $x)", ["(fed dog)", "(fed rex)"]),
-        ("(Implication a $x)", ["(Implication a z)"]),
+        ("(Implication a $x)", [f"(Implication a {x})" for x in ["(fed dog)", "(fed rex)", "z"]]),
         ("(Implication $x z)", ["(Implication a z)"]),
         ("(Inheritance pet rex)", []),
     ],

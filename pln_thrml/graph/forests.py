@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from itertools import cycle
 from typing import TypeAlias
 
 import numpy as np
@@ -44,7 +45,8 @@ class Forests:
 
     def _grow(self, spins: list[int], rng: np.random.Generator) -> Forest:
         forest: Forest = {}
-        untried, noise = set(spins), iter(rng.lognormal(0, 0.5, 64 * len(spins)).tolist())
+        untried, refused = set(spins), set()
+        noise = cycle(rng.lognormal(0, 0.5, 1009).tolist())
         for root in spins:
             frontier = [(0.0, root)]
             while frontier:
@@ -53,22 +55,24 @@ class Forests:
                     continue
                 untried.remove(spin)
                 touching = [other for other in self._couplings[spin] if other in forest]
-                if len(touching) > 1 or self._would_part_from_partner(
-                    spin, touching, forest, untried
-                ):
+                if len(touching) > 1 or self._loses_partner(spin, touching, forest, refused):
+                    refused.add(spin)
                     continue
                 forest[spin] = touching[0] if touching else None
                 for other, strength in self._couplings[spin].items():
                     if other in untried:
-                        heapq.heappush(frontier, (-strength * next(noise, 1.0), other))
+                        heapq.heappush(frontier, (-strength * next(noise), other))
         return forest
 
-    def _would_part_from_partner(
-        self, spin: int, touching: list[int], forest: Forest, untried: set[int]
+    def _loses_partner(
+        self, spin: int, touching: list[int], forest: Forest, refused: set[int]
     ) -> bool:
-        """A spin cannot move without its stiff partners, so it waits for a forest that takes them."""
+        """A spin cannot move without its stiff partners, so it waits for a forest with room."""
         couplings = self._couplings[spin]
         if touching and couplings[touching[0]] > _STIFF:
             return False
-        partners = [other for other in couplings if couplings[other] > _STIFF and other in untried]
-        return any(not forest.keys().isdisjoint(self._couplings[other]) for other in partners)
+        return any(
+            other in refused or not forest.keys().isdisjoint(self._couplings[other])
+            for other in couplings
+            if couplings[other] > _STIFF
+        )

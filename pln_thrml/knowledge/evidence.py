@@ -1,6 +1,7 @@
 """Pooling statements of one term, so that no piece of evidence counts twice."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from pln_thrml.knowledge.statements import Statement
@@ -33,6 +34,25 @@ def _independent(statements: Sequence[Statement]) -> list[Statement]:
             seen.update(ids)
             used.append(statement)
     return used
+
+
+class EvidenceBits:
+    """Sets of evidence as integers, with a bit for each id, so that overlaps are quick to find."""
+
+    def __init__(self) -> None:
+        self._bits: dict[Term, int] = {}
+
+    def of(self, statements: Iterable[Statement]) -> int:
+        mask = 0
+        for statement in statements:
+            # The content itself stands for an id from the content, which is slow to hash.
+            for name in statement.given_ids or [Statement(*statement[:3])]:
+                mask |= 1 << self._bits.setdefault(name, len(self._bits))
+        return mask
+
+    def ids(self, mask: int) -> tuple[Term, ...]:
+        names = compress(self._bits, map(int, f"{mask:b}"[::-1]))
+        return in_order(name.ids[0] if type(name) is Statement else name for name in names)
 
 
 def in_order(ids: Iterable[Term]) -> tuple[Term, ...]:

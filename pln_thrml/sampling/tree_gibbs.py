@@ -10,6 +10,7 @@ core of the network runs so; after each sweep the other nodes are drawn from it 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -195,37 +196,43 @@ def _locate(layout: _Layout, state: jax.Array, read: jax.Array) -> tuple[jax.Arr
     return lax.fori_loop(first + 1, end, add, add(first, offset)), plane
 
 
-def _draw_forest(layout: _Layout, key: Key, first: jax.Array, end: jax.Array, carry: Any) -> Any:
-    """`odds` holds two rows for each node. The first gathers its children's messages."""
-    state, odds, logits = carry
+class _Work(NamedTuple):
+    """No loop updates an array from two of its own rows, or XLA would copy it whole each time."""
 
-    def send_up(step: jax.Array, odds: jax.Array) -> jax.Array:
+    state: jax.Array
+    messages: jax.Array
+    """The sum of those from each spin's children, and 0 between blocks."""
+    odds: jax.Array
+    """Each spin's log-odds for the two values of its parent."""
+    logits: jax.Array
+
+
+def _draw_forest(layout: _Layout, key: Key, first: jax.Array, end: jax.Array, work: _Work) -> _Work:
+    def send_up(step: jax.Array, carry: Any) -> Any:
+        messages, odds = carry
         spin, _, parent, start, middle, stop = look_up(layout.visits, first + end - 1 - step)
 
         def add_alone(read: jax.Array, field: jax.Array) -> jax.Array:
-            return field + look_up(layout.tables, _locate(layout, state, read)[0])
+            return field + look_up(layout.tables, _locate(layout, work.state, read)[0])
 
         def add_shared(read: jax.Array, sums: Any) -> Any:
-            rows, plane = _locate(layout, state, read)
+            rows, plane = _locate(layout, work.state, read)
             return [s + look_up(layout.tables, rows + k * plane) for k, s in enumerate(sums)]
 
-        field = lax.fori_loop(start, middle, add_alone, look_up(odds, 2 * spin))
+        field = lax.fori_loop(start, middle, add_alone, look_up(messages, spin))
         low, high, base = lax.fori_loop(middle, stop, add_shared, [field, field, 0 * field])
-        gathered = look_up(odds, 2 * parent) + base + _softplus_difference(high, low)
-        odds = with_row(with_row(odds, 2 * spin, low), 2 * spin + 1, high)
-        return with_row(odds, 2 * parent, gathered)
+        gathered = look_up(messages, parent) + base + _softplus_difference(high, low)
+        return with_row(messages, parent, gathered), with_row(odds, spin, jnp.stack([low, high]))
 
-    def draw_down(visit: jax.Array, state: jax.Array) -> jax.Array:
+    def draw_down(visit: jax.Array, carry: Any) -> Any:
+        state, messages = carry
         spin, _, parent, *_ = look_up(layout.visits, visit)
-        choices = look_up(odds, 2 * spin), look_up(odds, 2 * spin + 1)
-        drawn = ChildConditional().update(fold_in(key, visit), state, choices, [parent])
-        return with_row(state, spin, drawn)
+        drawn = ChildConditional().update(fold_in(key, visit), state, look_up(odds, spin), [parent])
+        return with_row(state, spin, drawn), with_row(messages, spin, jnp.zeros(drawn.shape))
 
-    def clear(visit: jax.Array, odds: jax.Array) -> jax.Array:
-        return with_row(odds, 2 * look_up(layout.visits, visit)[0], jnp.zeros(odds.shape[1]))
-
-    odds = lax.fori_loop(first, end, send_up, lax.fori_loop(first, end, clear, odds))
-    return lax.fori_loop(first, end, draw_down, state), odds, logits
+    messages, odds = lax.fori_loop(first, end, send_up, (work.messages, work.odds))
+    state, messages = lax.fori_loop(first, end, draw_down, (work.state, messages))
+    return _Work(state, messages, odds, work.logits)
 
 
 def _softplus_difference(a: jax.Array, b: jax.Array) -> jax.Array:
@@ -233,8 +240,8 @@ def _softplus_difference(a: jax.Array, b: jax.Array) -> jax.Array:
     return jnp.maximum(a, 0) - jnp.maximum(b, 0) + rest
 
 
-def _draw_category(layout: _Layout, key: Key, visit: jax.Array, carry: Any) -> Any:
-    state, odds, logits = carry
+def _draw_category(layout: _Layout, key: Key, visit: jax.Array, work: _Work) -> _Work:
+    state = work.state
     spin, count, _, start, stop, _ = look_up(layout.visits, visit)
 
     def add_read(read: jax.Array, logits: jax.Array) -> Any:
@@ -246,9 +253,9 @@ def _draw_category(layout: _Layout, key: Key, visit: jax.Array, carry: Any) -> A
 
         return lax.fori_loop(1, count, add_value, logits)
 
-    logits = lax.fori_loop(start, stop, add_read, logits)
+    logits = lax.fori_loop(start, stop, add_read, work.logits)
     drawn = CategoryConditional().update(fold_in(key, visit), state, (logits, count), [])
-    return with_row(state, spin, drawn), odds, logits
+    return work._replace(state=with_row(state, spin, drawn), logits=logits)
 
 
 @one_kernel
@@ -256,23 +263,21 @@ def _sweep(layout: _Layout, state: jax.Array, key: jax.Array, sweeps: jax.Array)
     def sweep(number: jax.Array, carry: Any) -> Any:
         sweep_key = fold_in((key[0], key[1]), number)
 
-        def draw_block(block: jax.Array, carry: Any) -> Any:
+        def draw_block(block: jax.Array, work: _Work) -> _Work:
             # Loops that may run no times, because a conditional would copy the state.
             first, end = look_up(layout.blocks, block)
             middle = first + (look_up(layout.visits, first)[1] > 2)
-            carry = lax.fori_loop(
-                first, middle, lambda visit, c: _draw_category(layout, sweep_key, visit, c), carry
-            )
-            return _draw_forest(layout, sweep_key, middle, end, carry)
+            work = lax.fori_loop(first, middle, partial(_draw_category, layout, sweep_key), work)
+            return _draw_forest(layout, sweep_key, middle, end, work)
 
-        *scratch, tally = carry
         turn = random_words(sweep_key, 1)[0] >> 16
         first, end = look_up(layout.partitions, turn % _PARTITIONS)
-        state, odds, logits = lax.fori_loop(first, end, draw_block, tuple(scratch))
-        state = layout.steps.draw(fold_in(sweep_key, jnp.int32(-1)), state, layout.thresholds)
-        return state, odds, logits, count_outcomes(tally, state, layout.outcomes, layout.tallied)
+        work = lax.fori_loop(first, end, draw_block, carry[0])
+        state = layout.steps.draw(fold_in(sweep_key, jnp.int32(-1)), work.state, layout.thresholds)
+        tally = count_outcomes(carry[1], state, layout.outcomes, layout.tallied)
+        return work._replace(state=state), tally
 
     rows, chains = state.shape
-    scratch = jnp.zeros((2 * rows, chains)), jnp.zeros((256, chains))
-    carry = lax.fori_loop(0, sweeps, sweep, (state, *scratch, jnp.zeros(state.shape, np.uint16)))
-    return carry[0], carry[-1]
+    work = _Work(state, *map(jnp.zeros, [(rows, chains), (rows, 2, chains), (256, chains)]))
+    work, tally = lax.fori_loop(0, sweeps, sweep, (work, jnp.zeros(state.shape, np.uint16)))
+    return work.state, tally

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from pln_thrml.compile.joint.formulas import NOBODY, Fact, Link, Variable, split_copy, variables_of
 from pln_thrml.compile.joint.model import Model
+from pln_thrml.knowledge.evidence import EvidenceBits
 from pln_thrml.knowledge.statements import Statement
-from pln_thrml.knowledge.terms import Term
 from pln_thrml.truth import TruthValue, revise
 
 _ORIGINS_KEPT = 3
@@ -57,6 +57,7 @@ class Confidences:
         self._best: dict[Variable, _Chain] = {}
         self._queue: list[tuple[float, int, Variable, bool, _Chain]] = []
         self._order = count()
+        self._bits, self._masks = EvidenceBits(), dict[int, int]()
         self._rated: set[Variable] = set()
         for variable in model.links:
             if variable in self._fixed:
@@ -87,11 +88,32 @@ class Confidences:
         if variable in self._rated:
             chains = [_start(variable, self._model.catalogue.base_rates(variable))]
         if len(chains) > 1:
-            chains = list(_disjoint(sorted(chains, key=lambda chain: -chain.confidence)))
+            chains = list(self._disjoint(sorted(chains, key=lambda chain: -chain.confidence)))
         if len(chains) > 1:
             pooled = revise(*[TruthValue(1.0, chain.confidence) for chain in chains])
             return Support(pooled.confidence, chains)
         return Support(chains[0].confidence if chains else 0.0, chains)
+
+    def _disjoint(self, chains: Sequence[_Chain]) -> Iterator[_Chain]:
+        """Greedily, the chains that share no evidence with those before them."""
+        used = 0
+        for chain in chains:
+            if not used & (evidence := self._evidence(chain)):
+                used |= evidence
+                yield chain
+
+    def _evidence(self, chain: _Chain) -> int:
+        """Worked out only where chains meet, and without recursion, as they may be long."""
+        known, pending = self._masks, [chain]
+        while id(chain) not in known:
+            if missing := [part for part in pending[-1].before if id(part) not in known]:
+                pending += missing
+                continue
+            mask = self._bits.of((last := pending.pop()).statements)
+            for part in last.before:
+                mask |= known[id(part)]
+            known[id(last)] = mask
+        return known[id(chain)]
 
     def _push(self, variable: Variable, backward: bool, chain: _Chain) -> None:
         self._arrivals.setdefault(variable, []).append(chain)
@@ -149,17 +171,3 @@ def _statements(chains: Iterable[_Chain]) -> Iterator[Statement]:
             seen.add(id(chain))
             yield from chain.statements
             pending += chain.before
-
-
-def _disjoint(chains: Sequence[_Chain]) -> Iterator[_Chain]:
-    """Greedily, the chains that share no evidence with those before them."""
-    used: set[Term] = set()
-    walked: set[int] = set()
-    for chain in chains:
-        if any(id(part) in walked and part.statements for part in chain.before):
-            continue
-        ids = {name for statement in _statements([chain]) for name in statement.ids}
-        if used.isdisjoint(ids):
-            used |= ids
-            walked.update(map(id, chain.before))
-            yield chain

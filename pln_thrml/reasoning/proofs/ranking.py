@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from pln_thrml.knowledge.evidence import in_order, pool
+from pln_thrml.knowledge.evidence import EvidenceBits, pool
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.statements import Statement
 from pln_thrml.knowledge.terms import Term, is_ground
@@ -24,14 +24,13 @@ _MOST_PREMISES_VARIED = 3
 class Proof(NamedTuple):
     value: Derived
     evidence: int
-    """One bit for each evidence id."""
 
 
 class Ranking:
     """Improves each goal's proofs from those of its premises, until little changes."""
 
     def __init__(self, derivations: dict[Term, list[Clause]], goal: Term) -> None:
-        self._bits: dict[Term, int] = {}
+        self.bits = EvidenceBits()
         self._reusable = 0
         """The rules with variables, which one proof may apply to several things."""
         self._number = {term: number for number, term in enumerate(derivations)}
@@ -41,10 +40,6 @@ class Ranking:
         self._gather(derivations, goal)
         self._improve()
         self.best = next(iter(self._proofs[self._number[goal]]), None)
-
-    def ids(self, proof: Proof) -> tuple[Term, ...]:
-        flags = f"{proof.evidence:b}"[::-1]
-        return in_order(name for name, flag in zip(self._bits, flags, strict=False) if flag == "1")
 
     def _gather(self, derivations: dict[Term, list[Clause]], goal: Term) -> None:
         clauses_of, pending = list(derivations.values()), [self._number[goal]]
@@ -94,10 +89,7 @@ class Ranking:
     def _stated(self, statements: Sequence[Statement]) -> Iterator[Proof]:
         alone = [[statement] for statement in statements] if len(statements) > 1 else []
         for belief in map(pool, [statements, *alone]):
-            evidence = 0
-            for statement in belief.statements:
-                for name in statement.ids:
-                    evidence |= 1 << self._bits.setdefault(name, len(self._bits))
+            evidence = self.bits.of(belief.statements)
             if not is_ground(statements[0].term):
                 self._reusable |= evidence
             yield Proof(Derived(belief.strength, belief.confidence), evidence)

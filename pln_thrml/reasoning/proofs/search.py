@@ -41,7 +41,7 @@ def prove(
             ranking = Ranking(grounder.derivations, goal) if goal in grounder.derivations else None
         if ranking and (proof := ranking.best):
             (conclusion,) = conclude([proof.value], settings)
-            return replace(conclusion, evidence=ranking.ids(proof))
+            return replace(conclusion, evidence=ranking.bits.ids(proof.evidence))
         steps += grounder.steps + goals.steps
         if grounder.overgrown:
             raise LimitError(
