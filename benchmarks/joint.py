@@ -60,7 +60,7 @@ def _wide_network() -> Iterator[Figure]:
 def _best_of_pyagrum(
     network: Network, evidence: dict[int, int], exact: np.ndarray
 ) -> tuple[str, float]:
-    """The time to reach our RMS error, from the error after a fixed time, which falls as 1/√time."""
+    """The time to reach our RMS error, from that after a fixed time. It falls as 1/√time."""
     model = pyagrum.BayesNet()
     for node, (parents, table) in enumerate(zip(network.parents, network.tables, strict=True)):
         model.add(f"x{node}", 2)

@@ -20,7 +20,8 @@ from pln_thrml.flat import (
 )
 from pln_thrml.knowledge.terms import show
 from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.knowledge_base import KnowledgeBase, load
+from pln_thrml.reasoning.distributions import Distribution, dtv
+from pln_thrml.reasoning.knowledge_base import KnowledgeBase, convert, learn, load
 from pln_thrml.reasoning.rules import (
     abduction,
     deduction,
@@ -35,6 +36,7 @@ from pln_thrml.truth import TruthValue
 __all__ = [
     "Conclusion",
     "ConvergenceError",
+    "Distribution",
     "ImpossibleError",
     "KnowledgeBase",
     "LimitError",
@@ -45,12 +47,15 @@ __all__ = [
     "c_abduction",
     "c_deduction",
     "c_modus_ponens",
+    "convert",
     "deduction",
+    "dtv",
     "hybrid",
     "induction",
     "inversion",
     "inversion_bayes",
     "inversion_pln",
+    "learn",
     "load",
     "modus_ponens",
     "negate",

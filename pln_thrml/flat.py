@@ -100,5 +100,4 @@ def w2c(w: Real) -> Real:
 def stv_to_beta_params(strength: Real, confidence: Real) -> Pair:
     """The Beta distribution with mean `strength` and w + 2 observations."""
     (value,) = check_premises([(strength, confidence)], ["the truth value"])
-    count = truth.weight_of(value.confidence) + 2.0
-    return value.strength * count, (1.0 - value.strength) * count
+    return truth.beta_parameters(value)

@@ -46,6 +46,12 @@ def confidence_of(weight: Real) -> Real:
     return weight / (weight + 1.0)
 
 
+def beta_parameters(value: HasTruth) -> tuple[Real, Real]:
+    """The Beta distribution whose mean is the strength, with w + 2 observations."""
+    count = weight_of(value.confidence) + 2.0
+    return value.strength * count, (1.0 - value.strength) * count
+
+
 def revise(*estimates: HasTruth) -> TruthValue:
     """Pool independent evidence: the mean by weight, or the plain mean if none has any."""
     weights = [weight_of(estimate.confidence) for estimate in estimates]

@@ -13,7 +13,7 @@ from hyperon import Atom, AtomKind, SExprParser, Tokenizer
 
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.reader import read_term
-from pln_thrml.knowledge.terms import MAX_NESTING, Opaque, Term, is_variable
+from pln_thrml.knowledge.terms import MAX_NESTING, Opaque, Term
 
 _NUMBER = re.compile(r"(-?[0-9]{1,19})|-?(?:[0-9]+[.e][-+.0-9e]+|inf)|NaN|nan")
 
@@ -23,10 +23,12 @@ class Codec:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
+        self._parse = lru_cache(maxsize=2**14)(self._parse_leaf)
         self._read = lru_cache(maxsize=2**14)(self._read_leaf)
 
     def forget_tokens(self) -> None:
         """Call this when `bind!` may have given a name a new meaning."""
+        self._parse.cache_clear()
         self._read.cache_clear()
 
     def to_term(self, atom: Atom, levels: int = MAX_NESTING) -> Term:
@@ -38,16 +40,17 @@ class Codec:
         if type(term) is tuple:
             children = [self.to_atom(child, variables) for child in term]
             return Atom(hp.atom_expr([child.catom for child in children]))
-        if is_variable(term):
+        if type(term) is str:
+            if term[0] != "$":
+                return self._parse(term)
             return Atom(hp.atom_var_parse_name((variables[term] if variables else term)[1:]))
-        if isinstance(term, Opaque):
-            return self.to_atom(term.value)
-        if isinstance(term, str):
-            return self._read(term)[1]
-        if isinstance(term, Atom):
-            return term
         # Native numbers, because a native space crashes on many Python ones.
-        return Atom(hp.atom_float(term) if isinstance(term, float) else hp.atom_int(term))
+        if isinstance(term, float):
+            return Atom(hp.atom_float(term))
+        if isinstance(term, int):
+            return Atom(hp.atom_int(term))
+        atom: Atom = term.value if isinstance(term, Opaque) else term
+        return atom
 
     def _term(self, handle: Any, levels: int, owned: bool = True) -> Term:
         kind = hp.atom_get_metatype(handle)
@@ -69,6 +72,9 @@ class Codec:
         if owned:
             hp.atom_free(handle)
         return term
+
+    def _parse_leaf(self, text: str) -> Atom:
+        return Atom(hp.CSExprParser(text).parse(self._tokenizer.ctokenizer))
 
     def _read_leaf(self, text: str) -> tuple[Term, Atom]:
         try:

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,18 +19,27 @@ from pln_thrml_ext import as_json
 
 FILE = click.Path(path_type=Path, dir_okay=False)
 JSON = click.option("--json", "in_json", is_flag=True, help="Print JSON.")
+OUTPUT = click.option("--output", "-o", type=FILE, help="The .metta file to write; else print.")
+_MISSING = {
+    "hyperon": "MeTTa needs hyperon, and so Python 3.11 or 3.12",
+    "pyagrum": "reading BIF files needs the convert extra: pip install pyagrum",
+}
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: click.echo(
+                    f"Warning: {message}", err=True
+                )
+                return super().invoke(ctx)
         except PLNError as error:
             raise click.ClickException(str(error)) from None
         except ModuleNotFoundError as error:
-            if error.name != "hyperon":
+            if error.name not in _MISSING:
                 raise
-            raise click.ClickException("MeTTa needs hyperon, and so Python 3.11 or 3.12") from None
+            raise click.ClickException(_MISSING[error.name]) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -117,3 +127,28 @@ def check(files: tuple[Path, ...], in_json: bool) -> None:
     else:
         click.echo("\n".join(map(str, findings)) or "No problems found.")
     raise click.exceptions.Exit(1 if findings else 0)
+
+
+def _write(base: pln_thrml.KnowledgeBase, source: Path, output: Path | None) -> None:
+    if not output:
+        click.echo("\n".join(map(pln_thrml.show, base)))
+    elif output.exists() and output.samefile(source):
+        raise click.ClickException(f"{output} is the input; name another file for the output")
+    else:
+        base.save(output)
+
+
+@main.command()
+@click.argument("table", type=FILE)
+@OUTPUT
+def learn(table: Path, output: Path | None) -> None:
+    """Learn base rates and links from a CSV file."""
+    _write(pln_thrml.learn(table), table, output)
+
+
+@main.command()
+@click.argument("network", type=FILE)
+@OUTPUT
+def convert(network: Path, output: Path | None) -> None:
+    """Turn a Bayesian network in a BIF file into statements."""
+    _write(pln_thrml.convert(network), network, output)

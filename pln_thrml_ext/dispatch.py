@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from hyperon import Atom, GroundedAtom, MeTTa, OperationAtom
 
 from pln_thrml.errors import PLNError
+from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import Term, quote
 from pln_thrml_ext import (
+    dtv_operation,
     interrupts,
     joint_operations,
     knowledge_operations,
@@ -22,6 +24,7 @@ from pln_thrml_ext.session import Session
 
 OPERATIONS = (
     rule_operations.OPERATIONS
+    | dtv_operation.OPERATIONS
     | knowledge_operations.OPERATIONS
     | joint_operations.OPERATIONS
     | lib_pln_operations.OPERATIONS
@@ -37,7 +40,8 @@ def definer(metta: MeTTa) -> Atom:
         def work() -> list[Atom]:
             name, *arguments = codec.to_term(call)
             first = Caller(session, *space) if space else session
-            return [codec.to_atom(term) for term in OPERATIONS[name].function(first, *arguments)]
+            with paused_collector():
+                return list(map(codec.to_atom, OPERATIONS[name].function(first, *arguments)))
 
         try:
             return interrupts.cancellable(work)
@@ -49,17 +53,20 @@ def definer(metta: MeTTa) -> Atom:
             error = "Error", call, quote("interrupted")
         return [codec.to_atom(error)]
 
-    alone = OperationAtom("thrml-run", run, ["Atom", "Atom"], unwrap=False)
-    in_space = OperationAtom("thrml-run-in", run, ["Atom", "SpaceType", "Atom"], unwrap=False)
+    runner = OperationAtom("thrml-run", run, ["Atom", "Atom"], unwrap=False)
 
     def rules(name: str) -> Iterator[Term]:
         _, needs_caller, unevaluated, most_arguments = OPERATIONS[name]
         for count in range(most_arguments + 1):
             call = (name, *[f"${index}" for index in range(count)])
-            yield "=", call, (in_space, call, ("context-space",)) if needs_caller else (alone, call)
-            if unevaluated:
-                types = ["Atom" if i < unevaluated else "%Undefined%" for i in range(count)]
-                yield ":", name, ("->", *types, "%Undefined%")
+            if not needs_caller:
+                yield "=", call, (runner, call)
+                continue
+            # Minimal MeTTa, whose results hyperon passes on for half the usual cost.
+            found = "chain", ("eval", (runner, call, "$space")), "$result", ("return", "$result")
+            yield "=", call, ("function", ("chain", ("context-space",), "$space", found))
+            types = ["Atom" if i < unevaluated else "%Undefined%" for i in range(count)]
+            yield ":", name, ("->", *types, "Atom")
 
     def define(space: GroundedAtom, name: Atom) -> list[Atom]:
         for rule in rules(str(name)):

@@ -8,6 +8,7 @@ from pln_thrml.knowledge.statements import parse
 from pln_thrml.knowledge.store import Store
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import renamed
+from pln_thrml.reasoning import knowledge_base
 from pln_thrml.reasoning.premises import check_count
 from pln_thrml_ext.caller import Caller
 from pln_thrml_ext.operation import Operation
@@ -31,6 +32,11 @@ def load(session: Session, *arguments: Term) -> list[Term]:
     return [as_atom(session, store)]
 
 
+def learn(session: Session, *arguments: Term) -> list[Term]:
+    check_count(len(arguments), ["FILE"])
+    return [as_atom(session, knowledge_base.learn(session.path(arguments[0])).store)]
+
+
 def save(caller: Caller, *arguments: Term) -> list[Term]:
     check_count(len(arguments), ["KB", "FILE"])
     kb, path = caller.resolve(arguments[0]), caller.session.path(arguments[1])
@@ -48,5 +54,6 @@ def save(caller: Caller, *arguments: Term) -> list[Term]:
 OPERATIONS = {
     "thrml-kb": Operation(new),
     "thrml-load": Operation(load),
+    "thrml-learn": Operation(learn),
     "thrml-save": Operation(save, needs_caller=True, unevaluated=1, most_arguments=2),
 }

@@ -113,7 +113,7 @@ def _agree(a: Term, b: Term, tolerance: float) -> bool:
 
 
 OPERATIONS = {name: Operation(partial(_truth_function, name)) for name in TRUTH_FUNCTIONS} | {
-    "|-": Operation(infer, needs_caller=True),
+    "|-": Operation(infer, needs_caller=True, most_arguments=2),
     "PLN.Query": Operation(query, needs_caller=True, unevaluated=1, most_arguments=6),
     "PLN.Derive": Operation(derive, needs_caller=True, unevaluated=2, most_arguments=6),
     "test": Operation(test, needs_caller=True, unevaluated=2, most_arguments=2),

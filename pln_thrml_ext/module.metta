@@ -68,6 +68,12 @@
   (@params ((@param "A rule call, such as (thrml-mp A AB)")))
   (@return "(Report (stv s c) (stderr e) (samples n) …), with the spins, biases and couplings"))
 
+!(thrml-define! &self thrml-dtv)
+(@doc thrml-dtv
+  (@desc "Carries the premises' uncertainty, as Beta distributions, through a rule call")
+  (@params ((@param "A rule call, which may nest others")))
+  (@return "The stv of the Beta with the conclusion's mean and variance"))
+
 !(thrml-define! &self thrml-kb)
 (@doc thrml-kb
   (@desc "Makes an empty space of any size, for match, add-atom, remove-atom and queries")
@@ -79,6 +85,12 @@
   (@desc "Reads the atoms of a .metta file into a space of any size, and runs nothing")
   (@params ((@param "The file's name as a string, from the program's folder")))
   (@return "The space"))
+
+!(thrml-define! &self thrml-learn)
+(@doc thrml-learn
+  (@desc "Learns base rates, and links along a tree, from a table of values")
+  (@params ((@param "The name of a CSV file as a string, from the program's folder")))
+  (@return "A space that holds the statements"))
 
 !(thrml-define! &self thrml-save)
 (@doc thrml-save

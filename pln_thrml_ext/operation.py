@@ -16,6 +16,6 @@ class Operation(NamedTuple):
     most_arguments: int = 12
     """There is a rule for each count up to this, so that a wrong count gets a message.
 
-    With `unevaluated` each count also has a type, and `help!` prints once for every type that is
+    With `needs_caller` each count also has a type, and `help!` prints once for every type that is
     long enough for its parameters. So this is then the number of parameters in the `@doc`.
     """

@@ -11,9 +11,10 @@ from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.knowledge.terms import Term, is_form, is_variable, show
 from pln_thrml.reasoning import rules
 from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.distributions import LEVELS, Distribution
 from pln_thrml.reasoning.premises import Malformed, check_count
 from pln_thrml_ext.operation import Operation
-from pln_thrml_ext.session import Session
+from pln_thrml_ext.session import RuleCall, Session
 
 _MOST_ENTRIES_SHOWN = 500
 
@@ -42,7 +43,10 @@ def answer(session: Session, conclusion: Conclusion) -> Term:
 
 
 def _apply(rule: Callable[..., Conclusion], session: Session, *premises: Term) -> list[Term]:
-    return [answer(session, rule(*map(as_premise, premises), **vars(session.settings)))]
+    result = answer(session, rule(*map(as_premise, premises), **vars(session.settings)))
+    if session.calls is not None:
+        session.calls.append(RuleCall(rule, premises, result))
+    return [result]
 
 
 def set_setting(session: Session, *arguments: Term) -> list[Term]:
@@ -74,6 +78,8 @@ def describe(conclusion: Conclusion) -> Term:
         ("stderr", conclusion.stderr),
         ("samples", conclusion.samples),
     ]
+    if isinstance(conclusion, Distribution):
+        fields.append(("quantiles", *zip(LEVELS, conclusion.quantiles().tolist(), strict=True)))
     if graph := conclusion.graph:
         entries = sum(group.log_tables.size for group in graph.factors)
         fields += _ising_form(graph) if entries <= _MOST_ENTRIES_SHOWN else [("size", graph.size)]

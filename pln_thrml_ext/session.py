@@ -1,7 +1,9 @@
 """What our operations remember within one MeTTa runner."""
 
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from hyperon import MeTTa
 
@@ -13,11 +15,19 @@ from pln_thrml.settings import DEFAULTS
 from pln_thrml_ext.atoms import Codec
 
 
+class RuleCall(NamedTuple):
+    rule: Callable[..., Conclusion]
+    premises: tuple[Term, ...]
+    result: Term
+
+
 class Session:
     def __init__(self, metta: MeTTa) -> None:
         self.codec = Codec(metta.tokenizer())
         self._folder = Path(metta.working_dir() or "")
         self.settings = DEFAULTS
+        self.calls: list[RuleCall] | None = None
+        """The rule calls made so far, while `thrml-dtv` watches."""
         self.recent: deque[Conclusion] = deque(maxlen=64)
         """The latest results, among which `thrml-report` finds the one that it is given."""
 

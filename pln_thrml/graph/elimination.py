@@ -5,6 +5,7 @@ P(x | S) = exp(φ − m). Read in reverse order, those tables are the same distr
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -54,10 +55,14 @@ def combine(tables: Iterable[Table], scope: Sequence[int]) -> Floats:
     return joint
 
 
-def normalise(joint: Floats) -> tuple[Floats, Floats]:
-    """Probabilities along axis 1, which are 0 where nothing is possible, and the log of the sum."""
+def normalise(joint: Any) -> tuple[Any, Any]:
+    """Probabilities along axis 1, which are 0 where nothing is possible, and the log of the sum.
+
+    It serves NumPy's arrays and JAX's alike.
+    """
+    xp = joint.__array_namespace__()
     peak = joint.max(axis=1, keepdims=True)
-    weights = np.exp(joint - np.maximum(peak, -1e300))
-    total = np.maximum(weights.sum(axis=1, keepdims=True), 1.0)
-    weights /= total
-    return weights, (peak + np.log(total))[:, 0]
+    weights = xp.exp(joint - xp.maximum(peak, -1e30))
+    total = weights.sum(axis=1, keepdims=True)
+    total = total + (total == 0)
+    return weights / total, (peak + xp.log(total))[:, 0]

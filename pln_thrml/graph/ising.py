@@ -20,7 +20,7 @@ class SpinTerms:
     spins: Ints
     """`(count, arity)`, each row distinct: the spins in order, then any many-valued nodes."""
     weights: Floats
-    """`(batch, count)`, and then an axis for each many-valued node, whose value picks the weight."""
+    """`(batch, count)`, then an axis for each many-valued node, whose value picks the weight."""
 
     @property
     def shape(self) -> tuple[int, ...]:

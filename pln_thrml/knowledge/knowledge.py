@@ -32,7 +32,7 @@ class Knowledge:
     def __init__(
         self,
         statements: Iterable[Statement] = (),
-        other_rates: Callable[[Term], Belief | None] = lambda term: None,
+        other_rates: Callable[[Term], Belief | None] | None = None,
     ) -> None:
         self._other_rates = other_rates
         self.statements: dict[Term, list[Statement]] = {}
@@ -91,6 +91,10 @@ class Knowledge:
             return []
         return [key for key in self.general.candidates(term) if unify(renamed(key, 0), term, {})]
 
+    @property
+    def has_base_rates(self) -> bool:
+        return bool(self.base_rates or self._other_rates)
+
     def base_rate(self, term: Term) -> Belief | None:
         """The term's own base rate, or else one stated for a pattern such as `(STV $x)`."""
         found = self.base_rates.get(term) or [
@@ -99,7 +103,7 @@ class Knowledge:
             if is_form(key, "STV", 1)
             for statement in self.base_rates[key[1]]
         ]
-        return pool(found) if found else self._other_rates(term)
+        return pool(found) if found else self._other_rates(term) if self._other_rates else None
 
     def ancestors(self, term: Term, kind: str) -> list[Term]:
         """The terms that links of one kind lead to from `term`, nearest first."""

@@ -1,21 +1,18 @@
 """Variables named in other formats, as terms that stay text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from pln_thrml.knowledge.terms import Term, quote
 
-YES = frozenset(["yes", "y", "true", "t", "1", "1.0", "on", "x", "✓"])
-NO = frozenset(["no", "n", "false", "f", "0", "0.0", "off"])
+YES = frozenset(["yes", "y", "true", "t", "1", "on"])
+NO = frozenset(["no", "n", "false", "f", "0", "off"])
 
 _PLAIN = re.compile(r"[^\W\d][\w.-]*")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-# Hyperon reads these as values or operations, or we read them as the heads of statements.
-_RESERVED = frozenset(
-    """True False Empty NotReducible Error Sentence OneOf PI EXP and or not xor match print random
-    repr parse flip superpose include eval evalc chain unify function return metta""".split()
-)
+# The interpreter gives these a meaning, or we read them as the heads of statements.
+_RESERVED = frozenset(["True", "False", "Empty", "NotReducible", "Error", "Sentence", "OneOf"])
 
 
 def as_term(name: str) -> Term:
@@ -25,7 +22,7 @@ def as_term(name: str) -> Term:
     return name if _PLAIN.fullmatch(name) and name not in _RESERVED else quote(name)
 
 
-def is_yes_no(values: Sequence[str]) -> bool:
+def is_yes_no(values: Iterable[str]) -> bool:
     words = {value.casefold() for value in values}
     return words <= YES | NO and bool(words)
 
@@ -47,7 +44,7 @@ class Column(NamedTuple):
         )
 
     def declaration(self) -> Iterator[Term]:
-        if self.yes is None:
+        if self.yes is None and len(self.values) > 1:
             yield "OneOf", self.name, self.values
 
     def literals(self) -> list[Term]:

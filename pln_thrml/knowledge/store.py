@@ -101,7 +101,7 @@ def _data(text: str, source: object) -> Iterator[tuple[Term, list[Statement]]]:
                 yield atom, parse(atom, source, line)
             elif is_form(atom, "add-atom", 2) and parse(atom[2]):
                 advice = "loading runs no calls; write this statement without !(add-atom …)"
-                warnings.warn_explicit(advice, UserWarning, str(source), line)
+                warnings.warn(f"{source}:{line}: {advice}", stacklevel=1)
         except PLNError as error:
             raise SourceError(source, line, str(error)) from None
 

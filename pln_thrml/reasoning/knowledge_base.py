@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias, Unpack
 
+from pln_thrml.knowledge import bif
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.reader import read_term, read_terms
 from pln_thrml.knowledge.store import Store
+from pln_thrml.knowledge.tables import read_table
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 from pln_thrml.reasoning.conclusion import Conclusion
@@ -14,6 +16,7 @@ from pln_thrml.reasoning.joint import queries
 from pln_thrml.reasoning.joint.checks import Finding, check
 from pln_thrml.reasoning.joint.explanation import Explanation, explain
 from pln_thrml.reasoning.joint.inference import inferred_sentences, replace_inferred
+from pln_thrml.reasoning.learning import learned_atoms
 from pln_thrml.reasoning.proofs.search import EFFORT, prove
 from pln_thrml.settings import DEFAULTS, Keywords
 
@@ -100,6 +103,20 @@ def load(*paths: FilePath) -> KnowledgeBase:
     base = KnowledgeBase()
     for path in paths:
         base.store.load(path)
+    return base
+
+
+def learn(path: FilePath) -> KnowledgeBase:
+    """Base rates, and links along the most informative tree, from a CSV file."""
+    base = KnowledgeBase()
+    base.store = Store(learned_atoms(read_table(path)))
+    return base
+
+
+def convert(path: FilePath) -> KnowledgeBase:
+    """A Bayesian network in a BIF file, as statements. This needs the `convert` extra."""
+    base = KnowledgeBase()
+    base.store = Store(bif.statements_of(bif.read_network(path)))
     return base
 
 

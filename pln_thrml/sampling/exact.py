@@ -43,4 +43,5 @@ def _marginals(network: Network) -> Floats:
         marginals[:, step.spin, : values[step.spin]] = joint.sum(axis=2)
         family = (step.spin, *step.parents)
         families[step.spin] = family, joint.reshape(batch, *[values[spin] for spin in family])
-    return np.clip(marginals, 0.0, 1.0)
+    scales = 10.0 ** (13 - np.ceil(np.log10(np.maximum(marginals, 1e-200))))  # hides the rounding
+    return np.clip(np.round(marginals * scales) / scales, 0.0, 1.0)

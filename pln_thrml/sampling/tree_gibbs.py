@@ -52,7 +52,7 @@ class ChildConditional(ChainConditional):
 
 
 class CategoryConditional(ChainConditional):
-    """thrml's `CategoricalGibbsConditional`, for a vector of chains and a traced count of values."""
+    """thrml's `CategoricalGibbsConditional`, for many chains and a traced count of values."""
 
     def draw(self, words: jax.Array, parameters: Any, neighbours: list[jax.Array]) -> Any:
         logits, count = parameters

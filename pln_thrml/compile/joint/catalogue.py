@@ -1,7 +1,7 @@
 """What the knowledge says of each variable, worked out on demand and kept until it changes."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -36,7 +36,9 @@ class Catalogue:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
         self.base_rates = cache(self._base_rates)
+        self.links_into = cache(self._links_into)
         self.links_from = cache(self._links_from)
+        self._compound = lru_cache(maxsize=2**16)(self._read_compound)
         self._values: dict[Term, Term] = {}
         for name, declarations in knowledge.one_ofs.items():
             self._values[name] = min([found.term[2] for found in declarations], key=show)
@@ -58,8 +60,9 @@ class Catalogue:
         return found
 
     def formula(self, term: Term) -> Formula:
-        if type(term) is not tuple:
-            return Literal(term)
+        return self._compound(term) if type(term) is tuple else Literal(term)
+
+    def _read_compound(self, term: Term) -> Formula:
         term, positive = split_negation(term)
         formula: Formula = Literal(term)
         if is_connective(term) and not self._stands_alone(term):
@@ -136,7 +139,7 @@ class Catalogue:
                 cause = f"the probabilities of the values of {name} sum to {total:.4g}; make that 1"
                 raise row[max(row)].statements[0].error(cause)
 
-    def links_into(self, variable: Variable) -> list[Link]:
+    def _links_into(self, variable: Variable) -> list[Link]:
         """The directed ground links that conclude a variable, apart from nested ones."""
         found = []
         for end in self.spellings(variable):
@@ -169,10 +172,11 @@ class Catalogue:
         return (ends[1], ends[0]) if is_stated and ends[0].variable != ends[1].variable else None
 
     def _directed(self, term: Term, antecedent: Term, consequent: Term) -> list[Link]:
-        if term not in self.knowledge.statements or self.symmetric_ends(term):
+        statements = self.knowledge.statements.get(term)
+        if not statements or (self.knowledge.has_base_rates and self.symmetric_ends(term)):
             return []
         if term[0] not in SYMMETRIC:
-            return self.link(antecedent, consequent, pool(self.knowledge.statements[term]))
+            return self.link(antecedent, consequent, pool(statements))
         if term[1] != antecedent and (term[0], term[2], term[1]) in self.knowledge.statements:
             return []  # its mirror image stands for both
         belief = pool(self.knowledge.about(term))
@@ -204,6 +208,8 @@ class Catalogue:
 
     def _base_rates(self, variable: Variable) -> list[Fact]:
         """Within a copy, a concept has its usual base rate."""
+        if not self.knowledge.has_base_rates:
+            return []
         return list(self._rates_of(variable)) or (
             [] if (parts := split_copy(variable))[0] is NOBODY else self.base_rates(parts[1])
         )

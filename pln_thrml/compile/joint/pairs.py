@@ -54,7 +54,9 @@ def pair_table(catalogue: Catalogue, x: Variable, y: Variable, links: Sequence[T
     )
     missed = [abs(joint[claim.holds].sum() - claim.both) > SLACK * claim.scale for claim in claims]
     statements = [statement for claim in claims for statement in claim.belief.statements]
-    confidence, conflict = pool(statements).confidence, ""
+    # The links of a 2×2 table all measure its one free number; those of a larger one do not.
+    pooled = [pool(statements)] if joint.size == 4 else [claim.belief for claim in claims]
+    confidence, conflict = max(belief.confidence for belief in pooled), ""
     if len(claims) > 1 and any(missed):
         conflict = "links between the same two propositions disagree, and are pooled"
     elif any(missed):

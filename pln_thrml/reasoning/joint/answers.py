@@ -1,8 +1,9 @@
 """Compiling formulas into one model, sampling it once, and reading off their truth values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from pln_thrml.arrays import Floats
 from pln_thrml.compile.joint.catalogue import Catalogue
 from pln_thrml.compile.joint.formulas import Formula, variables_of
 from pln_thrml.compile.joint.model import Model
-from pln_thrml.errors import ImpossibleError
+from pln_thrml.errors import ImpossibleError, LimitError
 from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.network import direct, plan_network
-from pln_thrml.knowledge.evidence import ids_of
+from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.terms import Term, brief, show
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint.confidence import Confidences, Support
@@ -22,59 +23,50 @@ from pln_thrml.sampling import Estimate, Request, backend
 from pln_thrml.sampling.interface import NARROW
 from pln_thrml.settings import QUERY_TOLERANCE, RULE_TOLERANCE, Settings
 
+MAX_EVIDENCE = 10_000_000
 _MOST_GIVENS_TRIED = 30
 
 
 class Answers:
+    """Formulas compiled into one model, which can be sampled with any settings."""
+
     def __init__(
         self,
         catalogue: Catalogue,
         questions: Sequence[Formula],
         given: Sequence[Term],
-        settings: Settings,
+        background: float,
     ) -> None:
-        self._questions, self._settings = questions, settings
         self._given = sorted(given, key=show)
         givens = list(map(catalogue.formula, self._given))
         check_mentioned(catalogue, [v for formula in givens for v in variables_of(formula)], None)
-        predict = partial(_predict, settings.seed)
         try:
-            self.model = Model(catalogue, questions, givens, settings.background, predict)
+            self.model = Model(catalogue, questions, givens, background, _predict)
         except ImpossibleError:
             raise _impossible(self._given, []) from None
-        self.confidences = Confidences(self.model)
+        confidences, asked = Confidences(self.model), list(map(variables_of, questions))
+        self.supports = list(map(confidences.of, asked))
+        self.reached = [all(map(confidences.is_reached, variables)) for variables in asked]
+        """Whether evidence reaches each question."""
 
-    def sample(self, outcomes: Sequence[tuple[int, int]]) -> Estimate:
-        settings = self._settings
+    def sample(self, outcomes: Sequence[tuple[int, int]], settings: Settings) -> Estimate:
         request = _request(outcomes, settings.tolerance or QUERY_TOLERANCE, settings.seed)
         try:
             return backend(settings.backend)(self.model.graph, request)
         except ImpossibleError:
             raise self._blame() from None
 
-    def is_reached(self, position: int) -> bool:
-        return all(map(self.confidences.is_reached, variables_of(self._questions[position])))
-
-    def support(self, position: int) -> Support:
-        return self.confidences.of(variables_of(self._questions[position]))
-
-    def conclusion(self, position: int, with_evidence: bool = True) -> Conclusion:
-        strength, stderr = self._numbers[position]
-        support = self.support(position)
-        evidence = ids_of(support.statements()) if with_evidence else ()
-        samples, graph = self._estimate.samples, self.model.graph
-        return Conclusion(strength, support.confidence, stderr, samples, (), graph, evidence)
-
-    @cached_property
-    def _estimate(self) -> Estimate:
-        return self.sample(self.model.outcomes)
-
-    @cached_property
-    def _numbers(self) -> list[list[float]]:
-        numbers: list[list[float]] = np.c_[
-            self._estimate.probability[0], self._estimate.stderr[0]
-        ].tolist()
-        return numbers
+    def conclusions(self, settings: Settings, with_evidence: bool = True) -> list[Conclusion]:
+        """One for each question. Listing the evidence of many can take longer than sampling."""
+        estimate, graph = self.sample(self.model.outcomes, settings), self.model.graph
+        numbers = estimate.probability[0].tolist(), estimate.stderr[0].tolist()
+        evidence = _evidence(self.supports) if with_evidence else [()] * len(self.supports)
+        return [
+            Conclusion(strength, support.confidence, stderr, estimate.samples, (), graph, ids)
+            for strength, stderr, support, ids in zip(
+                *numbers, self.supports, evidence, strict=True
+            )
+        ]
 
     def _blame(self) -> ImpossibleError:
         """Name only givens without which the rest would be possible."""
@@ -102,6 +94,17 @@ class Answers:
         return _impossible([self._given[position] for position in blamed], certain + subject_names)
 
 
+def _evidence(supports: Sequence[Support]) -> Iterator[tuple[Term, ...]]:
+    ids_of, total = cache(attrgetter("ids")), 0
+    for support in supports:
+        if (total := total + len(statements := support.statements())) > MAX_EVIDENCE:
+            raise LimitError(
+                f"these conclusions rest on more than the limit of {MAX_EVIDENCE:,} evidence ids"
+                " in all; use thrml-conclusions, which lists none"
+            )
+        yield in_order([name for statement in statements for name in ids_of(statement)])
+
+
 def _impossible(given: Sequence[Term], certain: Sequence[Term]) -> ImpossibleError:
     if given:
         names = brief(("given", *given))
@@ -116,10 +119,9 @@ def _request(outcomes: Sequence[tuple[int, int]], tolerance: float, seed: int) -
     )
 
 
-def _predict(seed: int, graph: FactorGraph, outcomes: list[tuple[int, int]]) -> Floats:
+def _predict(graph: FactorGraph, outcomes: list[tuple[int, int]]) -> Floats:
     """These only size the biases of facts, so they are exact wherever that is cheap."""
     is_wide = plan_network(graph.structure, NARROW, keep_direction=False).core
-    estimate = backend("gibbs" if is_wide else "exact")(
-        graph, _request(outcomes, RULE_TOLERANCE, seed)
-    )
-    return np.clip(estimate.probability, estimate.stderr / 2, 1 - estimate.stderr / 2)[0]  # type: ignore[no-any-return]
+    found = backend("gibbs" if is_wide else "exact")(graph, _request(outcomes, RULE_TOLERANCE, 0))
+    predicted: Floats = np.clip(found.probability, found.stderr / 2, 1 - found.stderr / 2)[0]
+    return predicted

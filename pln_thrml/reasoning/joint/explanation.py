@@ -65,7 +65,7 @@ def explain(
         used,
         sorted(set_aside, key=lambda entry: (entry[0].line, str(entry))),
         [(list(statements), reason) for statements, reason in sorted(conflicts, key=str)],
-        {name: strength for part in parts[::-1] for name, strength in _strengths(part)},
+        {name: strength for part in parts[::-1] for name, strength in _strengths(part, settings)},
         models,
     )
 
@@ -89,7 +89,7 @@ def _repeats(knowledge: Knowledge, used: list[Statement]) -> Iterator[Note]:
         yield Note(knowledge.about(term), "it shares evidence with a statement that is used")
 
 
-def _strengths(answers: Answers) -> Iterator[tuple[Term, float]]:
+def _strengths(answers: Answers, settings: Settings) -> Iterator[tuple[Term, float]]:
     model = answers.model
     outcomes = {
         term: (model.nodes[variable], value)
@@ -97,5 +97,7 @@ def _strengths(answers: Answers) -> Iterator[tuple[Term, float]]:
         for value, term in model.catalogue.propositions(variable).items()
     }
     return zip(
-        outcomes, answers.sample(list(outcomes.values())).probability[0].tolist(), strict=True
+        outcomes,
+        answers.sample(list(outcomes.values()), settings).probability[0].tolist(),
+        strict=True,
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from pln_thrml.arrays import ratio
@@ -15,7 +16,7 @@ from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, is_link, normalise, split_negation
 from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, is_variable, show
-from pln_thrml.knowledge.unification import unify
+from pln_thrml.knowledge.unification import renamed, unify
 from pln_thrml.progress import progress
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint.answers import Answers
@@ -50,7 +51,7 @@ def conclusions(
     pattern, given = normalise(pattern), _checked(given)
     if is_ground(pattern):
         conclusion, parts = query(knowledge, pattern, given, settings)
-        return [(pattern, conclusion)] if all(part.is_reached(0) for part in parts) else []
+        return [(pattern, conclusion)] if all(part.reached[0] for part in parts) else []
     with paused_collector():
         catalogue = Catalogue.of(knowledge)
         if is_form(pattern, "Implication", 2) and is_ground(pattern[1]):
@@ -67,12 +68,12 @@ def conclusions(
                 term for term in knowledge.terms.candidates(pattern) if unify(pattern, term, {})
             ]
             return list(_ask_apart(catalogue, sorted(terms, key=show), given, settings))
-        terms = sorted(_matches(catalogue, pattern, given), key=show)
-        answers = Answers(catalogue, list(map(catalogue.formula, terms)), given, settings)
-        reached = [position for position in range(len(terms)) if answers.is_reached(position)]
+        terms, answers = _compile_matches(catalogue, pattern, given, settings.background)
+        reached = list(compress(terms, answers.reached))
         if answers.model.reduced and len(reached) <= _MOST_ASKED_APART:
-            return list(_ask_apart(catalogue, [terms[n] for n in reached], given, settings))
-        return [(terms[n], answers.conclusion(n, with_evidence)) for n in reached]
+            return list(_ask_apart(catalogue, reached, given, settings))
+        found = compress(answers.conclusions(settings, with_evidence), answers.reached)
+        return list(zip(reached, found, strict=True))
 
 
 def _checked(given: Sequence[Term]) -> list[Term]:
@@ -83,10 +84,18 @@ def _checked(given: Sequence[Term]) -> list[Term]:
     return terms
 
 
-def _matches(catalogue: Catalogue, pattern: Term, given: Sequence[Term]) -> set[Term]:
-    binder = Binder(catalogue, [v for term in given for v in variables_of(catalogue.formula(term))])
-    found = binder.everything() if is_variable(pattern) else binder.matches(pattern)
-    return {term for term in found if is_ground(term)}
+def _compile_matches(
+    catalogue: Catalogue, pattern: Term, given: Sequence[Term], background: float
+) -> tuple[list[Term], Answers]:
+    """Such a model may hold all the knowledge, so the latest is kept until that changes."""
+    views, key = catalogue.knowledge.views, (renamed(pattern), frozenset(given), background)
+    if views.get(Answers, [None])[0] != key:
+        binder = Binder(catalogue, [v for t in given for v in variables_of(catalogue.formula(t))])
+        found = binder.everything() if is_variable(pattern) else binder.matches(pattern)
+        terms = sorted(set(filter(is_ground, found)), key=show)
+        questions = list(map(catalogue.formula, terms))
+        views[Answers] = key, terms, Answers(catalogue, questions, given, background)
+    return views[Answers][1], views[Answers][2]
 
 
 def _ask_apart(
@@ -94,7 +103,7 @@ def _ask_apart(
 ) -> Iterator[tuple[Term, Conclusion]]:
     for term in progress(terms, doing="asking"):
         conclusion, parts = _ask(catalogue, term, given, settings)
-        if all(part.is_reached(0) for part in parts):
+        if all(part.reached[0] for part in parts):
             yield term, conclusion
 
 
@@ -113,10 +122,10 @@ def _ask(catalogue: Catalogue, term: Term, given: list[Term], settings: Settings
     ):
         return _ask_similarity(catalogue, term, given, settings)
     formula = catalogue.formula(term)
-    answers = Answers(catalogue, [formula], given, settings)
-    if not answers.is_reached(0):
+    answers = Answers(catalogue, [formula], given, settings.background)
+    if not answers.reached[0]:
         check_mentioned(catalogue, variables_of(formula), given)
-    return Asked(answers.conclusion(0), [answers])
+    return Asked(answers.conclusions(settings)[0], [answers])
 
 
 def _ask_similarity(
