@@ -18,6 +18,7 @@ from pln_thrml.flat import (
     unified_revision,
     w2c,
 )
+from pln_thrml.graph.tsu.chip import Chip
 from pln_thrml.knowledge.terms import show
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.distributions import Distribution, dtv
@@ -34,6 +35,7 @@ from pln_thrml.reasoning.rules import (
 from pln_thrml.truth import TruthValue
 
 __all__ = [
+    "Chip",
     "Conclusion",
     "ConvergenceError",
     "Distribution",

@@ -1,5 +1,6 @@
 """Array types, and arithmetic that serves one number and a batch alike."""
 
+import numbers
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,3 +32,14 @@ def log(probability: Real) -> Real:
     """The logarithm, with −∞ for 0 and no warning."""
     with np.errstate(divide="ignore"):
         return np.log(probability)
+
+
+def normalised(weights: Floats) -> Floats:
+    """Scaled to sum to 1."""
+    return weights / float(weights.sum())
+
+
+def is_number(value: Any, least: float, most: float) -> bool:
+    """Whether user input is one number in that range. A Boolean is not."""
+    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    return is_real and bool(least <= value <= most)

@@ -15,4 +15,5 @@ def progress(
         return items
     from tqdm import tqdm
 
-    return tqdm(items, desc=doing, total=total, delay=1, leave=False)
+    bar: Iterable[_Item] = tqdm(items, desc=doing, total=total, delay=1, leave=False)
+    return bar

@@ -1,10 +1,12 @@
 """The settings that a result may depend on."""
 
 from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self, TypedDict
 
+from pln_thrml.arrays import is_number
 from pln_thrml.errors import PLNError
+from pln_thrml.graph.tsu.chip import DEFAULT_CHIP, Chip
 from pln_thrml.sampling import BACKENDS
 
 RULE_TOLERANCE = 0.001
@@ -19,6 +21,7 @@ class Keywords(TypedDict, total=False):
     tolerance: float
     background: float
     backend: str
+    chip: Chip
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,20 @@ class Settings:
     background: float = 0.02
     """P(B | not A), where no base rate determines it."""
     backend: str = "gibbs"
+    chip: Chip = DEFAULT_CHIP
+    """What the `tsu` back end lowers graphs to."""
 
     def __post_init__(self) -> None:
-        if not (_is_number(self.seed, 0, 2**63) and isinstance(self.seed, Integral)):
+        if not (is_number(self.seed, 0, 2**63) and isinstance(self.seed, Integral)):
             raise PLNError(f"seed is {self.seed}; give a whole number, 0 or more")
-        if self.tolerance is not None and not _is_number(self.tolerance, LEAST_TOLERANCE, 0.5):
+        if self.tolerance is not None and not is_number(self.tolerance, LEAST_TOLERANCE, 0.5):
             raise PLNError(f"tolerance is {self.tolerance}; give a number from 0.00001 to 0.5")
-        if not _is_number(self.background, 0, 1):
+        if not is_number(self.background, 0, 1):
             raise PLNError(f"background is {self.background}; give a number from 0 to 1")
         if self.backend not in BACKENDS:
             raise PLNError(f"backend is {self.backend}; choose one of {', '.join(BACKENDS)}")
+        if not isinstance(self.chip, Chip):
+            raise PLNError(f"chip is {self.chip}; give a Chip")
 
     def changed(self, changes: Any) -> Self:
         """A copy with the values of the mapping `changes`, which is user input."""
@@ -46,11 +53,6 @@ class Settings:
             if name not in NAMES:
                 raise PLNError(f"there is no setting {name}; choose one of {', '.join(NAMES)}")
         return replace(self, **changes) if changes else self
-
-
-def _is_number(value: Any, least: float, most: float) -> bool:
-    number: Any = value
-    return isinstance(value, Real) and not isinstance(value, bool) and least <= number <= most
 
 
 NAMES = tuple(field.name for field in fields(Settings))

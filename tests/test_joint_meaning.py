@@ -302,7 +302,7 @@ def test_grounding_past_the_limit_names_the_rule(monkeypatch):
 
 
 def test_a_network_too_wide_to_solve_is_sampled_through_certain_links():
-    """Causes that are all observed in pairs, through copies; by symmetry only their count matters."""
+    """Causes observed in all pairs, through copies; by symmetry only their count matters."""
     size, match, differ = 24, 0.53, 0.47
     statements = [fact(f"c{n}", 0.4) for n in range(size)]
     statements += [f"((Implication c{n} d{n}) (CTV (stv 1 1) (stv 0 1)))" for n in range(size)]

@@ -55,6 +55,21 @@ def combine(tables: Iterable[Table], scope: Sequence[int]) -> Floats:
     return joint
 
 
+def merge(tables: Iterable[Table]) -> list[Table]:
+    """Each table absorbs those whose nodes it holds."""
+    kept: list[list[Table]] = []
+    holders: dict[int, list[list[Table]]] = {}
+    for table in sorted(tables, key=lambda table: -len(table.spins)):
+        hosts = holders.get(min(table.spins, key=lambda spin: len(holders.get(spin, ()))), [])
+        if host := next((host for host in hosts if {*table.spins} <= {*host[0].spins}), None):
+            host.append(table)
+        else:
+            kept.append([table])
+            for spin in table.spins:
+                holders.setdefault(spin, []).append(kept[-1])
+    return [Table(group[0].spins, combine(group, group[0].spins)) for group in kept]
+
+
 def normalise(joint: Any) -> tuple[Any, Any]:
     """Probabilities along axis 1, which are 0 where nothing is possible, and the log of the sum.
 

@@ -45,7 +45,7 @@ class Forests:
 
     def _grow(self, spins: list[int], rng: np.random.Generator) -> Forest:
         forest: Forest = {}
-        untried, refused = set(spins), set()
+        untried, refused = set(spins), set[int]()
         noise = cycle(rng.lognormal(0, 0.5, 1009).tolist())
         for root in spins:
             frontier = [(0.0, root)]

@@ -24,7 +24,7 @@ class SpinTerms:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        many = self.weights.shape[2:]
+        many: tuple[int, ...] = self.weights.shape[2:]
         return (2,) * (self.spins.shape[1] - len(many)) + many
 
 
@@ -52,12 +52,12 @@ def spin_terms(graph: FactorGraph) -> list[SpinTerms]:
         order = np.argsort(np.array(group.shape) > 2, kind="stable")
         scopes, arity = group.spins[:, order], group.shape.count(2)
         tables = softened(group.log_tables).reshape(-1, len(scopes), *group.shape)
-        weights = _walsh_transform(tables.transpose(0, 1, *order + 2), arity)
+        weights = walsh_transform(tables.transpose(0, 1, *order + 2), arity)
         weights = np.broadcast_to(weights, (graph.batch, *weights.shape[1:]))
-        present = (np.abs(weights) > 1e-12).any(axis=(0, *range(3, weights.ndim)))
+        present = np.abs(weights).max(axis=(0, *range(3, weights.ndim))) > 1e-12
         present |= group.arity <= 2
         present[:, 0] &= arity < group.arity  # over spins alone, this is a constant
-        for subset in np.flatnonzero(present.any(axis=0)):
+        for subset in np.flatnonzero(present.any(axis=0)).tolist():
             columns = [i for i in range(arity) if subset >> (arity - 1 - i) & 1]
             kept = scopes[present[:, subset]]
             nodes = np.hstack([np.sort(kept[:, columns]), kept[:, arity:]])
@@ -73,7 +73,7 @@ def softened(log_tables: Floats) -> Floats:
     return np.where(forbidden, rarest - FORBIDDEN_PENALTY, log_tables)
 
 
-def _walsh_transform(tables: Floats, arity: int) -> Floats:
+def walsh_transform(tables: Floats, arity: int) -> Floats:
     """The weight of each subset of the first `arity` nodes, which are spins, as one axis."""
     for axis in range(2, 2 + arity):
         down, up = tables.take(0, axis), tables.take(1, axis)

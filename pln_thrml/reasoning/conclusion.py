@@ -12,6 +12,7 @@ from pln_thrml.graph import FactorGraph
 from pln_thrml.knowledge.terms import Term
 from pln_thrml.reasoning.premises import at
 from pln_thrml.sampling import Estimate, Request, backend
+from pln_thrml.sampling.interface import ChipRun
 from pln_thrml.settings import RULE_TOLERANCE, Settings
 from pln_thrml.truth import TruthValue
 
@@ -28,13 +29,15 @@ class Conclusion(TruthValue):
     """What was sampled; `None` for the rules that need no sampling."""
     evidence: tuple[Term, ...] = ()
     """The ids of the statements behind an answer from a knowledge base."""
+    chip_run: ChipRun | None = field(default=None, repr=False, compare=False)
+    """What the answer took on the `tsu` back end."""
 
 
 def sample(
     graph: FactorGraph, spins: Sequence[int], settings: Settings, tolerance: float = RULE_TOLERANCE
 ) -> Estimate:
     """Run the chosen back end. `tolerance` holds unless the settings give one."""
-    request = Request(spins, settings.tolerance or tolerance, settings.seed)
+    request = Request(spins, settings.tolerance or tolerance, settings.seed, chip=settings.chip)
     return backend(settings.backend)(graph, request)
 
 
@@ -57,4 +60,6 @@ def conclude(chain: Chain, confidence: Real, settings: Settings) -> Conclusion:
         np.reshape(number, shape) if shape else np.asarray(number).item() for number in numbers
     )
     conflict = chain.conflict() if np.any(contradictory) else ()
-    return Conclusion(strength, confidence, stderr, estimate.samples, conflict, graph)
+    return Conclusion(
+        strength, confidence, stderr, estimate.samples, conflict, graph, chip_run=estimate.chip_run
+    )

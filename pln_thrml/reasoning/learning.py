@@ -28,9 +28,9 @@ def learned_atoms(data: Data) -> Iterator[Term]:
     pairs = pair_counts(rows, tree, max(map(len, rates)))
     for child in tree.order:
         if (parent := tree.parents[child]) != child:
-            counts = pairs[child, : len(rates[child]), : len(rates[parent])].T
-            joint = _with_margins(counts, rates[parent], rates[child])
-            yield from _links(columns[parent], columns[child], joint, counts.sum(axis=1))
+            table = pairs[child, : len(rates[child]), : len(rates[parent])].T
+            joint = _with_margins(table, rates[parent], rates[child])
+            yield from _links(columns[parent], columns[child], joint, table.sum(axis=1))
 
 
 def _links(parent: Column, child: Column, joint: Floats, seen: Floats) -> Iterator[Term]:
@@ -42,14 +42,12 @@ def _links(parent: Column, child: Column, joint: Floats, seen: Floats) -> Iterat
 
 def _with_margins(counts: Floats, first: Floats, second: Floats) -> Floats:
     """Where cells are missing, a pair's counts differ from its base rates; scale them to agree."""
-    joint = counts / counts.sum() + 1e-12
+    joint: Floats = counts / counts.sum() + 1e-12
     for _ in range(_SCALINGS):
-        if np.allclose(joint.sum(axis=1), first, rtol=0, atol=1e-9) and np.allclose(
-            joint.sum(axis=0), second, rtol=0, atol=1e-9
-        ):
+        joint *= (first / joint.sum(axis=1))[:, None]
+        if np.abs(joint.sum(axis=0) - second).max() < 1e-9:
             break
         joint *= second / joint.sum(axis=0)
-        joint *= (first / joint.sum(axis=1))[:, None]
     return joint
 
 

@@ -1,5 +1,6 @@
 """Running Markov chains until they agree, and refusing when they do not."""
 
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,7 @@ from pln_thrml.errors import ConvergenceError
 from pln_thrml.graph import FactorGraph
 from pln_thrml.progress import progress
 from pln_thrml.sampling.interface import Estimate, Request
+from pln_thrml.sampling.kernels import MOST_TALLIED
 
 CHAINS = 256
 _FIRST_SWEEPS = 32
@@ -46,14 +48,16 @@ def dispersed_starts(graph: FactorGraph, rng: np.random.Generator, chains: int =
     return states
 
 
-def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budget: int) -> Estimate:
+def run_to_tolerance(
+    chains: Chains, graph: FactorGraph, request: Request, budget: int, most: int = _MOST_SWEEPS
+) -> Estimate:
     """Burn in until the chains agree on every node, then sample to the tolerance.
 
     Raises:
-        ConvergenceError: That takes more than `budget` sweeps.
+        ConvergenceError: That takes more than `budget` sweeps, or more than `most`.
     """
-    allowed = left = min(budget, _MOST_SWEEPS)
-    stride = max(budget // _CALLS_A_BUDGET, 1)
+    allowed = left = min(budget, most)
+    stride = min(max(budget // _CALLS_A_BUDGET, 1), MOST_TALLIED)
 
     def advance(sweeps: int, failure: str) -> Floats:
         nonlocal left
@@ -61,8 +65,7 @@ def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budge
             raise ConvergenceError(f"{failure} within the budget of {allowed:,} sweeps")
         left -= sweeps
         stretches = progress([min(stride, sweeps - done) for done in range(0, sweeps, stride)])
-        counts: Floats = sum(chains.advance(stretch).astype(np.float32) for stretch in stretches)  # type: ignore[assignment]
-        return counts
+        return reduce(np.add, (chains.advance(stretch).astype(np.float32) for stretch in stretches))
 
     def mixed(means: Floats) -> bool:
         p = means.mean(axis=1)
@@ -74,13 +77,13 @@ def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budge
     sweeps = _FIRST_SWEEPS
     while not mixed(advance(sweeps, stuck) / sweeps):
         sweeps *= 2
-    counts = advance(sweeps, stuck)
+    burn_in, counts = allowed - left, advance(sweeps, stuck)
     while True:
         means = _requested(counts / sweeps, graph, request)
         stderr = means.std(axis=1, ddof=1) / np.sqrt(CHAINS)
         shortfall = (stderr.max(initial=0.0) / request.tolerance) ** 2
         if shortfall <= 1 and mixed(counts / sweeps):
-            return Estimate(means.mean(axis=1)[None], stderr[None], sweeps * CHAINS)
+            return Estimate(means.mean(axis=1)[None], stderr[None], sweeps * CHAINS, burn_in)
         more = int(sweeps * max(1.1 * shortfall - 1, 0.25))
         counts += advance(more, slow if shortfall > 1 else stuck)
         sweeps += more
@@ -89,7 +92,7 @@ def run_to_tolerance(chains: Chains, graph: FactorGraph, request: Request, budge
 def _requested(means: Floats, graph: FactorGraph, request: Request) -> Floats:
     spins, values = request.outcomes()
     firsts = np.cumsum(graph.values - 1) - (graph.values - 1)
-    found = means[firsts[spins] + np.maximum(values - 1, 0)].astype(float)
+    found: Floats = means[firsts[spins] + np.maximum(values - 1, 0)].astype(float)
     if (zero := values == 0).any():
         found[zero] = np.maximum(1 - np.add.reduceat(means, firsts)[spins[zero]], 0)
     return found

@@ -44,4 +44,5 @@ def _marginals(network: Network) -> Floats:
         family = (step.spin, *step.parents)
         families[step.spin] = family, joint.reshape(batch, *[values[spin] for spin in family])
     scales = 10.0 ** (13 - np.ceil(np.log10(np.maximum(marginals, 1e-200))))  # hides the rounding
-    return np.clip(np.round(marginals * scales) / scales, 0.0, 1.0)
+    rounded: Floats = np.clip(np.round(marginals * scales) / scales, 0.0, 1.0)
+    return rounded

@@ -101,5 +101,5 @@ def block_spins(colours: Ints, values: Ints) -> tuple[list[Ints], list[Ints]]:
     """The nodes of the free blocks and of the clamped ones. A block has one number of values."""
     kinds = np.unique(np.stack([colours, values], axis=1), axis=0)
     blocks = [np.flatnonzero((colours == c) & (values == count)) for c, count in kinds]
-    free = [spins for spins in blocks if colours[spins[0]] != CLAMPED]
+    free: list[Ints] = [spins for spins in blocks if colours[spins[0]] != CLAMPED]
     return free, [spins for spins in blocks if colours[spins[0]] == CLAMPED]

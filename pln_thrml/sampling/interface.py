@@ -11,6 +11,8 @@ from pln_thrml.arrays import Floats, Ints
 from pln_thrml.errors import LimitError
 from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.ordering import Width
+from pln_thrml.graph.tsu.chip import DEFAULT_CHIP, Chip
+from pln_thrml.graph.tsu.layout import Layout
 
 BUDGET = 2**36
 """The most spin updates that the tuned sampler spends on one graph: about a minute at worst."""
@@ -28,6 +30,8 @@ class Request:
     seed: int = 0
     values: Sequence[int] | int = 1
     """One for each of `spins`, or one for all."""
+    chip: Chip = DEFAULT_CHIP
+    """For the `tsu` back end."""
 
     def outcomes(self) -> Ints:
         """The nodes and their values, as two rows."""
@@ -47,6 +51,29 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
+class ChipRun:
+    """What an answer took on a chip."""
+
+    layout: Layout
+    """One copy of the lowered graph."""
+    sweeps: int
+    """Those after which chains from dispersed starts agreed."""
+    energy: float
+    """An estimate in joules: every cell update that was made, at the chip's stated cost."""
+    error: float
+    """How far the lowering itself moved any answer. The standard error does not include it."""
+
+    def figures(self) -> dict[str, float]:
+        return {
+            "cells": len(self.layout.cells),
+            "copies": len(self.layout.shifts),
+            "sweeps-to-converge": self.sweeps,
+            "estimated-joules": float(f"{self.energy:.2g}"),
+            "lowering-error": round(self.error, 4),
+        }
+
+
+@dataclass(frozen=True, eq=False)
 class Estimate:
     """Probabilities and standard errors as `(batch, len(request.spins))`."""
 
@@ -54,6 +81,10 @@ class Estimate:
     stderr: Floats
     samples: int
     """The number of samples behind each member of the batch, at least; 0 if exact."""
+    burn_in: int = 0
+    """The sweeps of each Markov chain that were not counted."""
+    chip_run: ChipRun | None = None
+    """That of the first member, on the `tsu` back end."""
 
     @classmethod
     def from_counts(cls, counts: Ints, samples: int) -> Self:
@@ -67,6 +98,8 @@ class Estimate:
             np.concatenate([member.probability for member in members]),
             np.concatenate([member.stderr for member in members]),
             min(member.samples for member in members),
+            max(member.burn_in for member in members),
+            members[0].chip_run,
         )
 
 

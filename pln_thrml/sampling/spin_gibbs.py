@@ -17,7 +17,7 @@ from pln_thrml.arrays import Ints
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
 from pln_thrml.sampling.program import ChainConditional
-from pln_thrml.sampling.random_bits import fold_in, uniform
+from pln_thrml.sampling.random_bits import Key, fold_in, uniform
 from pln_thrml.sampling.shards import ShardedChains
 
 _BUNDLE = 4  # terms that are summed in one pass over the chains
@@ -40,7 +40,7 @@ def _add_bundle(log_odds: jax.Array, weights: jax.Array, neighbours: list[jax.Ar
     return log_odds
 
 
-class _Fields(NamedTuple):
+class Fields(NamedTuple):
     """Each spin's terms, in bundles. The row after the last spin is always true."""
 
     length: jax.Array
@@ -52,14 +52,28 @@ class _Fields(NamedTuple):
     weights: jax.Array
     neighbours: jax.Array
 
+    def update(self, key: Key, state: jax.Array, spin: jax.Array) -> jax.Array:
+        """The state with one spin drawn anew."""
+
+        def add(bundle: jax.Array, log_odds: jax.Array) -> jax.Array:
+            rows = [look_up(state, row) for row in look_up(self.neighbours, bundle)]
+            return _add_bundle(log_odds, look_up(self.weights, bundle), rows)
+
+        first, end = look_up(self.starts, spin), look_up(self.starts, spin + 1)
+        constant = jnp.full(state.shape[1], look_up(self.constants, spin))
+        parameters = lax.fori_loop(first + 1, end, add, constant), look_up(self.weights, first)
+        neighbours = list(look_up(self.neighbours, first))
+        drawn = FieldConditional().update(fold_in(key, spin), state, parameters, neighbours)
+        return with_row(state, spin, drawn)
+
 
 def spin_chains(graph: FactorGraph, starts: Ints, rng: np.random.Generator) -> ShardedChains:
     """Markov chains from the `(size, chains)` states `starts`."""
-    fields = _lay_out(graph)
+    fields = lay_out_fields(graph)
     return ShardedChains(_sweep, fields, len(fields.free), graph.size, starts, rng)
 
 
-def _lay_out(graph: FactorGraph) -> _Fields:
+def lay_out_fields(graph: FactorGraph) -> Fields:
     biases, *products = spin_terms(graph)
     arity = max([2, *[terms.spins.shape[1] for terms in products]])
     views: list[Ints] = [np.empty((0, arity), int)]  # each term, with each of its spins first
@@ -84,34 +98,20 @@ def _lay_out(graph: FactorGraph) -> _Fields:
     free = np.setdiff1d(np.arange(graph.size), list(graph.clamped))
     held = np.isin(np.arange(rows), list(graph.clamped))
     arrays = [padded(free, rows), held, padded(constants, rows, np.float32), padded(starts, rows)]
-    return _Fields(
+    return Fields(
         *jax.device_put([np.int32(len(free)), *arrays, weights, neighbours.reshape(bundles, -1)])
     )
 
 
 @one_kernel
-def _sweep(fields: _Fields, state: jax.Array, key: jax.Array, sweeps: jax.Array) -> Any:
+def _sweep(fields: Fields, state: jax.Array, key: jax.Array, sweeps: jax.Array) -> Any:
     def sweep(number: jax.Array, carry: Any) -> Any:
         sweep_key = fold_in((key[0], key[1]), number)
 
         def update(index: jax.Array, carry: Any) -> Any:
             state, tally = carry
             spin = look_up(fields.free, index)
-            first, end = look_up(fields.starts, spin), look_up(fields.starts, spin + 1)
-
-            def add(bundle: jax.Array, log_odds: jax.Array) -> jax.Array:
-                rows = [look_up(state, row) for row in look_up(fields.neighbours, bundle)]
-                return _add_bundle(log_odds, look_up(fields.weights, bundle), rows)
-
-            constant = jnp.full(state.shape[1], look_up(fields.constants, spin))
-            rest = lax.fori_loop(first + 1, end, add, constant)
-            drawn = FieldConditional().update(
-                fold_in(sweep_key, spin),
-                state,
-                (rest, look_up(fields.weights, first)),
-                list(look_up(fields.neighbours, first)),
-            )
-            state = with_row(state, spin, drawn)
+            state = fields.update(sweep_key, state, spin)
             return state, with_row(tally, spin, look_up(tally, spin) + look_up(state, spin))
 
         return lax.fori_loop(0, fields.length, update, carry)

@@ -20,7 +20,7 @@ from jax import lax
 
 from pln_thrml.arrays import Floats, Ints
 from pln_thrml.graph import FactorGraph, Table
-from pln_thrml.graph.elimination import combine
+from pln_thrml.graph.elimination import merge
 from pln_thrml.graph.factor_graph import strides
 from pln_thrml.graph.forests import Forests
 from pln_thrml.graph.ising import softened
@@ -96,7 +96,7 @@ def tree_chains(
     outcomes = outcomes_of(graph.values)
     steps = lay_out(network.plan, max(graph.size + 2, len(outcomes)), general=True)
     rows = len(steps.headers)
-    builder = _Builder(_merged(network.core_tables), network.plan.values, rows - 1, rng)
+    builder = _Builder(merge(network.core_tables), network.plan.values, rows - 1, rng)
     arrays = [
         np.array(builder.partitions, np.int32),
         *[padded(part, size_class(len(part), least * rows)) for part, least in builder.parts()],
@@ -110,21 +110,6 @@ def tree_chains(
         _sweep, _Layout(*jax.device_put(arrays)), rows, len(outcomes), starts, rng
     )
     return chains, len(builder.reads) // _PARTITIONS
-
-
-def _merged(tables: list[Table]) -> list[Table]:
-    """Each table absorbs those whose nodes it holds, which saves reads."""
-    kept: list[list[Table]] = []
-    holders: dict[int, list[list[Table]]] = {}
-    for table in sorted(tables, key=lambda table: -len(table.spins)):
-        hosts = holders.get(min(table.spins, key=lambda spin: len(holders.get(spin, ()))), [])
-        if host := next((host for host in hosts if {*table.spins} <= {*host[0].spins}), None):
-            host.append(table)
-        else:
-            kept.append([table])
-            for spin in table.spins:
-                holders.setdefault(spin, []).append(kept[-1])
-    return [Table(group[0].spins, combine(group, group[0].spins)) for group in kept]
 
 
 class _Builder:

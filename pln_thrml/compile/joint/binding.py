@@ -27,7 +27,7 @@ class Binder:
 
     def links_into(self, variable: Variable) -> list[Link]:
         """The instances, of nested links and of rules with variables, that conclude a variable."""
-        found = []
+        found: list[Link] = []
         for end in self._catalogue.spellings(variable) if self._knowledge.rules.terms else ():
             for rule in () if is_form(end, "Not", 1) else self._knowledge.rules.candidates(end):
                 bindings: Bindings = {}
@@ -172,7 +172,10 @@ class Binder:
             ]
             sources = [link[1] for end in ends for link in knowledge.incoming.get(end, ())]
             sources += [
-                l[2] for e in ends for l in knowledge.outgoing.get(e, ()) if l[0] in SYMMETRIC
+                link[2]
+                for end in ends
+                for link in knowledge.outgoing.get(end, ())
+                if link[0] in SYMMETRIC
             ]
             led_to = {*self._copies.concluded, *[split_copy(given)[1] for given in self._given]}
             known[concept] = [

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pln_thrml.arrays import Floats
+from pln_thrml.arrays import Floats, normalised
 from pln_thrml.compile.chains import both_of_similarity
 from pln_thrml.compile.joint.formulas import (
     NOBODY,
@@ -124,7 +124,7 @@ class Catalogue:
         rest = max(1 - sum([fact.strength for fact in stated]), 0)
         found = np.full(self.size(variable), rest / max(self.size(variable) - len(stated), 1))
         found[[fact.value for fact in stated]] = [fact.strength for fact in stated]
-        return found / found.sum()
+        return normalised(found)
 
     def check_totals(self, variable: Variable, stated: Sequence[Fact] | Sequence[Link]) -> None:
         """Refuse probabilities of a `OneOf`'s values, in one condition, that cannot sum to 1."""

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pln_thrml.arrays import Floats, log
+from pln_thrml.arrays import Bools, Floats, log
 from pln_thrml.compile.joint.builder import Builder
 from pln_thrml.compile.joint.formulas import (
     Formula,
@@ -125,7 +125,7 @@ class Conclusions:
         builder.factor([time, picked, otherwise, variable], log(last))
 
 
-def _revised(links: Sequence[Link], active: Floats, usual: Floats, default: Floats) -> Floats:
+def _revised(links: Sequence[Link], active: Bools, usual: Floats, default: Floats) -> Floats:
     """Values that no active link speaks of share what remains, in their usual proportions."""
     weights = np.zeros((len(links), len(usual)))
     for row, link in enumerate(links):

@@ -66,8 +66,8 @@ class GroupTables:
                 if otherwise != child:
                     conclusions.add(child, leading[child], self._rate(numbers[-1]), otherwise)
             return
-        for position, ((numbers, values), is_directed) in enumerate(tables):
-            scope = list(map(self._variable, numbers))
+        for position, ((members, values), is_directed) in enumerate(tables):
+            scope = list(map(self._variable, members))
             if not position and leading.get(scope[0]):
                 conclusions.add(scope[0], leading[scope[0]], self._rate(root))
             elif is_directed:

@@ -61,7 +61,7 @@ class Loops:
         if len(block) > MOST_FITTED**2:
             return False
         members = {self._component.members[number] for ends in block for number in ends}
-        return math.prod(map(self._catalogue.size, members)) <= 2**MOST_FITTED
+        return math.prod(map(self._catalogue.size, members)) <= 1 << MOST_FITTED
 
     def _kept(self, key: object, compute: Callable[[], _Value]) -> _Value:
         memo: dict[object, Any] = self._component.memo
@@ -159,8 +159,8 @@ class Loops:
             for (i, j), probability in np.ndenumerate(joint := self.table((a, b)).joint):
                 if (i and j) or not probability:
                     holds = np.arange(joint.size).reshape(joint.shape) == i * len(rates[b]) + j
-                    events.append(Event((a, b), holds, probability))
-                    scales.append(min(rates[a][i], rates[b][j]))
+                    events.append(Event((a, b), holds, float(probability)))
+                    scales.append(float(min(rates[a][i], rates[b][j])))
         tables, reached = fit({number: len(rate) for number, rate in rates.items()}, events)
         errors = np.abs(reached - [event.probability for event in events])
         return tables if (errors <= SLACK * np.array(scales)).all() else None

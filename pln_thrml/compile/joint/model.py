@@ -195,8 +195,9 @@ class Model:
             yield from links
         for (subject, _), tables in groups.items():
             for statement in [s for edge in tables.edges for s in edge.table.statements]:
-                if statement.term[0] not in SYMMETRIC:
-                    for link in self.catalogue.link(*statement.term[1:], pool([statement])):
+                kind, antecedent, consequent = statement.term
+                if kind not in SYMMETRIC:
+                    for link in self.catalogue.link(antecedent, consequent, pool([statement])):
                         variable = in_copy(subject, link.variable)
                         yield Link(lifted(subject, link.antecedent), variable, *link[2:])
 
@@ -212,9 +213,7 @@ class Model:
             priors = [next(predicted) for _ in facts]
             likelihood = self._likelihood(variable, facts, np.array(priors))
             if likelihood is None:
-                statements = [
-                    statement for fact in self.facts.pop(variable) for statement in fact[3]
-                ]
+                statements = [s for fact in self.facts.pop(variable) for s in fact.statements]
                 self.notes.append(
                     Note(statements, "the links rule out what this fact states", True)
                 )
@@ -230,6 +229,6 @@ class Model:
         if (targets[priors < 1e-15] > 1e-9).any():
             return None
         ratios = np.where(targets > 1e-15, targets / np.maximum(priors, 1e-300), 0.0)
-        likelihood = np.full(self.catalogue.size(variable), ratios[-1])
+        likelihood: Floats = np.full(self.catalogue.size(variable), ratios[-1])
         likelihood[[fact.value for fact in facts]] = ratios[:-1]
-        return likelihood / likelihood.max()
+        return likelihood / float(likelihood.max())

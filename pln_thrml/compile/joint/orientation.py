@@ -46,7 +46,7 @@ class Oriented:
             if group := relevant.groups.get(variable):  # type: ignore[assignment]
                 self.groups.setdefault(group, []).append(variable)
 
-    def graph(self, merge_groups: bool = False) -> tuple[rx.PyDiGraph, dict[Variable, int]]:  # type: ignore[type-arg]
+    def graph(self, merge_groups: bool = False) -> tuple[rx.PyDiGraph, dict[Variable, int]]:
         """The directed links as a graph, and each variable's node in it."""
         graph: rx.PyDiGraph[Variable, None] = rx.PyDiGraph()
         nodes = dict(zip(self.links, graph.add_nodes_from(list(self.links)), strict=True))

@@ -38,7 +38,7 @@ class Overrides:
         return found
 
     @cached_property
-    def _strong(self) -> tuple[rx.PyDiGraph, dict[Formula, int]]:  # type: ignore[type-arg]
+    def _strong(self) -> tuple[rx.PyDiGraph, dict[Formula, int]]:
         edges = [
             (link.antecedent, Literal(link.variable, link.value, link.strength > 0.5))
             for link in self._links

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pln_thrml.arrays import Bools, Floats, log
+from pln_thrml.arrays import Bools, Floats, log, normalised
 from pln_thrml.compile.chains import both_of_similarity
 from pln_thrml.compile.joint.catalogue import SLACK, Catalogue
 from pln_thrml.compile.joint.formulas import Literal, Variable
@@ -114,4 +114,4 @@ def _fitted(rates: tuple[Floats, Floats], claims: Sequence[_Claim]) -> Floats:
     logs = combine(tables, (0, 1))[0]
     joint = np.exp(np.maximum(logs - max(logs.max(), -1e300), log(_ROUNDING))) * np.isfinite(logs)
     joint = joint if joint.any() else np.outer(*rates)
-    return joint / joint.sum()
+    return normalised(joint)

@@ -19,7 +19,7 @@ from pln_thrml.knowledge.terms import Term, brief, show
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint.confidence import Confidences, Support
 from pln_thrml.reasoning.joint.vocabulary import check_mentioned
-from pln_thrml.sampling import Estimate, Request, backend
+from pln_thrml.sampling import Estimate, Request, backend, cheapest_estimate
 from pln_thrml.sampling.interface import NARROW
 from pln_thrml.settings import QUERY_TOLERANCE, RULE_TOLERANCE, Settings
 
@@ -51,6 +51,7 @@ class Answers:
 
     def sample(self, outcomes: Sequence[tuple[int, int]], settings: Settings) -> Estimate:
         request = _request(outcomes, settings.tolerance or QUERY_TOLERANCE, settings.seed)
+        request = replace(request, chip=settings.chip)
         try:
             return backend(settings.backend)(self.model.graph, request)
         except ImpossibleError:
@@ -60,9 +61,10 @@ class Answers:
         """One for each question. Listing the evidence of many can take longer than sampling."""
         estimate, graph = self.sample(self.model.outcomes, settings), self.model.graph
         numbers = estimate.probability[0].tolist(), estimate.stderr[0].tolist()
+        samples, run = estimate.samples, estimate.chip_run
         evidence = _evidence(self.supports) if with_evidence else [()] * len(self.supports)
         return [
-            Conclusion(strength, support.confidence, stderr, estimate.samples, (), graph, ids)
+            Conclusion(strength, support.confidence, stderr, samples, (), graph, ids, run)
             for strength, stderr, support, ids in zip(
                 *numbers, self.supports, evidence, strict=True
             )
@@ -121,7 +123,6 @@ def _request(outcomes: Sequence[tuple[int, int]], tolerance: float, seed: int) -
 
 def _predict(graph: FactorGraph, outcomes: list[tuple[int, int]]) -> Floats:
     """These only size the biases of facts, so they are exact wherever that is cheap."""
-    is_wide = plan_network(graph.structure, NARROW, keep_direction=False).core
-    found = backend("gibbs" if is_wide else "exact")(graph, _request(outcomes, RULE_TOLERANCE, 0))
+    found = cheapest_estimate(graph, _request(outcomes, RULE_TOLERANCE, 0))
     predicted: Floats = np.clip(found.probability, found.stderr / 2, 1 - found.stderr / 2)[0]
     return predicted

@@ -78,11 +78,11 @@ def _contradictions(
         for found in knowledge.about(link.statements[0].term):
             strength = found.strength if split_negation(found.term[2])[1] else 1 - found.strength
             claims.setdefault((link.antecedent, link.value), []).append((strength, found))
-    for (kind, _), entries in claims.items():
+    for (source, _), entries in claims.items():
         confident = [entry for entry in entries if entry[1].confidence >= _CONFIDENT]
         strengths = [strength for strength, _ in confident]
         if strengths and max(strengths) - min(strengths) > _FAR_APART:
-            name = kind if isinstance(kind, str) else "links"
+            name = source if isinstance(source, str) else "links"
             yield Finding(f"these {name} contradict each other", [found for _, found in confident])
     if len(catalogue.propositions(variable)) > 1:
         for stated in catalogue.facts(variable), catalogue.base_rates(variable), links:

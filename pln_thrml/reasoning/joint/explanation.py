@@ -78,8 +78,10 @@ def _used(model: Model) -> Iterator[Statement]:
     for variable in model.variables():
         links, facts = model.links.get(variable, []), model.facts.get(variable, [])
         is_prior = facts and not model.is_soft(variable)
-        for entry in *links, *facts, *([] if is_prior else model.catalogue.base_rates(variable)):
-            yield from entry.statements
+        for link in links:
+            yield from link.statements
+        for fact in *facts, *([] if is_prior else model.catalogue.base_rates(variable)):
+            yield from fact.statements
     for edge in model.edges:
         yield from edge.table.statements
 

@@ -22,7 +22,7 @@ class _Mentions:
 def check_mentioned(
     catalogue: Catalogue, variables: Iterable[Variable], introduced: Iterable[Term] | None
 ) -> None:
-    """A pattern in a rule mentions its instances over known names, or any if `introduced` is None."""
+    """A rule's pattern mentions its instances over known names, or any if `introduced` is None."""
     known = None if introduced is None else {part for term in introduced for part in subterms(term)}
     for variable in variables:
         if (unknown := _unknown_part(catalogue, variable, known)) is not None:

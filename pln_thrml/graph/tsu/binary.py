@@ -1,0 +1,84 @@
+"""A graph rewritten over free spins alone, with each node read back as a function of them.
+
+A many-valued node becomes the bits of its value. A clamped node needs no spin, and neither does
+one that its parents determine, whose certain table would stop Gibbs sampling.
+"""
+
+from graphlib import TopologicalSorter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pln_thrml.errors import LimitError
+from pln_thrml.graph.elimination import merge
+from pln_thrml.graph.factor_graph import FactorGraph, Table
+
+MAX_ARITY = 7
+_MOST_INPUTS = 4
+
+
+class Binary(NamedTuple):
+    tables: list[Table]
+    readouts: list[Table]
+    """Each node's value for each state of a few spins."""
+    holders: list[int]
+    """The node that each spin belongs to."""
+
+    def floored(self, depth: float) -> "Binary":
+        """No state of a table is more than e^depth times rarer than its likeliest."""
+        tables = [
+            Table(spins, np.maximum(values - values.max(), -depth)) for spins, values in self.tables
+        ]
+        return self._replace(tables=tables)
+
+
+def binary_form(graph: FactorGraph) -> Binary:
+    """Of one graph. The distribution of the nodes stays exactly as it is."""
+    rows = [(g.row(i), g.directed) for g in graph.factors for i in range(len(g.spins))]
+    own = {table.spins[-1]: table for table, directed in rows if directed}
+    parents = {node: own[node].spins[:-1] if node in own else () for node in range(graph.size)}
+    readouts: dict[int, Table] = {}
+    holders: list[int] = []
+    tables = []
+    for node in TopologicalSorter(parents).static_order():
+        if node in graph.clamped:
+            readouts[node] = Table([], np.array([int(graph.clamped[node])]))
+        elif node in own and (function := _as_function(own[node], readouts)):
+            readouts[node] = function
+        else:
+            count = int(graph.values[node])
+            bits = (count - 1).bit_length()
+            spins = list(range(len(holders), len(holders) + bits))
+            codes: Any = (np.arange(1 << bits) % count).reshape(1, *[2] * bits)
+            holders += [node] * bits
+            readouts[node] = Table(spins, codes)
+            tables.append(Table(spins, -np.log(np.bincount(codes.ravel())[codes])))
+    for table, _ in rows:
+        inputs = [readouts[node] for node in table.spins]
+        if (arity := len(_spins_of(inputs))) > MAX_ARITY:
+            raise LimitError(
+                f"this does not fit a chip: one table joins {arity} spins and needs about"
+                f" {2**arity:,} helper cells, and the limit is {MAX_ARITY} spins"
+            )
+        if arity and (composed := _compose(table, inputs)).values.any():
+            tables.append(composed)
+    return Binary(merge(tables), [readouts[node] for node in range(graph.size)], holders)
+
+
+def _spins_of(readouts: list[Table]) -> list[int]:
+    return sorted({spin for readout in readouts for spin in readout.spins})
+
+
+def _compose(table: Table, inputs: list[Table]) -> Table:
+    """The table over the spins behind its first nodes. The axes of any later nodes stay."""
+    spins = _spins_of(inputs)
+    values: list[Any] = [readout.spread_over(spins) for readout in inputs]
+    return Table(spins, table.values[np.zeros(1, int), *values])
+
+
+def _as_function(conditional: Table, readouts: dict[int, Table]) -> Table | None:
+    inputs = [readouts[parent] for parent in conditional.spins[:-1]]
+    if len(_spins_of(inputs)) > _MOST_INPUTS:
+        return None
+    spins, logs = _compose(conditional, inputs)
+    return Table(spins, logs.argmax(axis=-1)) if (np.isfinite(logs).sum(-1) == 1).all() else None

@@ -1,0 +1,134 @@
+"""The `tsu` back end: the graph lowered to a chip, and sampled by two-colour Gibbs sweeps alone.
+
+The answer comes from those sweeps. Another back end only measures what the lowering costs in
+accuracy, to choose the gentlest weights that keep it, or to refuse.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pln_thrml.arrays import Floats
+from pln_thrml.errors import ConvergenceError, LimitError
+from pln_thrml.graph import FactorGraph, Factors, Table
+from pln_thrml.graph.network import plan_network
+from pln_thrml.graph.ordering import Width
+from pln_thrml.graph.tsu.binary import Binary, binary_form
+from pln_thrml.graph.tsu.check import violations
+from pln_thrml.graph.tsu.lowering import Lowered, cell_factors, lower, read_back, roundings
+from pln_thrml.progress import progress
+from pln_thrml.sampling import cheapest_estimate
+from pln_thrml.sampling.convergence import CHAINS, run_to_tolerance
+from pln_thrml.sampling.interface import BUDGET, ChipRun, Estimate, Request
+from pln_thrml.sampling.two_colour import two_colour_chains
+
+MAX_ERROR = 0.008
+"""Of the lowering. With four standard errors of a query, an answer is then within 0.02."""
+MAX_SWEEPS = 2**21
+_DEPTHS = 5, 6, 7, 8, 10, 13, 17, 24, 40
+_BOND_STRENGTHS = 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, 30
+_ROUNDINGS = 64
+_CHEAP = Width(neighbours=16, entries=2**18)
+
+
+def estimate(graph: FactorGraph, request: Request) -> Estimate:
+    members = progress(range(graph.batch))
+    return Estimate.concatenate([_estimate(graph.member(index), request) for index in members])
+
+
+def _estimate(graph: FactorGraph, request: Request) -> Estimate:
+    binary = binary_form(graph)
+    gauge = _Gauge(graph, request)
+    lowered = lower(_gentlest(binary, gauge), request.chip)
+    weights, error = _fitted(lowered, gauge)
+    layout, size = lowered.with_weights(weights), len(lowered.layout.cells)
+    if broken := next(violations(layout), None):
+        raise AssertionError(f"the lowering is faulty: {broken}")
+
+    readout = read_back(lowered.readouts, graph.values, size)
+    cells = cell_factors(layout.edges, weights[None], graph.size)
+    chains = two_colour_chains(cells, readout, graph.size, np.random.default_rng(request.seed))
+    budget = BUDGET // (4 * readout.size * CHAINS)
+    try:
+        found = run_to_tolerance(chains, readout, request, budget, MAX_SWEEPS)
+    except ConvergenceError as failure:
+        raise ConvergenceError(
+            f"this would not mix on a chip, where it takes {size:,} cells and weights up to"
+            f" ±{np.abs(weights).max():.1f}: {failure}"
+        ) from None
+    if (missed := gauge.errors(found)[0]) > MAX_ERROR:
+        raise LimitError(
+            f"on a chip this is off by {missed:.3f}, as its {size:,} cells mix too slowly or lose"
+            f" too much to rounding; it needs more than {request.chip.bits} bits, or weaker links"
+        )
+    energy = (found.burn_in * CHAINS + found.samples) * size * request.chip.update_energy
+    return replace(found, chip_run=ChipRun(layout, found.burn_in, energy, max(error, missed)))
+
+
+class _Gauge:
+    """Measures how far other graphs move the answers."""
+
+    def __init__(self, graph: FactorGraph, request: Request) -> None:
+        self._values, self._request = graph.values, replace(request, tolerance=0.002)
+        self._truth = cheapest_estimate(graph, self._request)
+        self.size = graph.size
+
+    def graph(self, factors: Sequence[Factors], readouts: list[Table], spins: int) -> FactorGraph:
+        readout = read_back(readouts, self._values, spins)
+        return replace(readout, factors=[*readout.factors, *factors])
+
+    def measure(self, graph: FactorGraph) -> Floats:
+        return self.errors(cheapest_estimate(graph, self._request))
+
+    def errors(self, found: Estimate) -> Floats:
+        """For each member, the largest difference that noise does not explain."""
+        noise = 4 * np.hypot(found.stderr, self._truth.stderr)
+        differences = np.abs(found.probability - self._truth.probability)
+        errors: Floats = (differences - noise).max(axis=1, initial=0.0)
+        return errors
+
+
+def _gentlest(binary: Binary, gauge: _Gauge) -> Binary:
+    """Rare and forbidden states are made as common as the answers allow, so that chains mix."""
+    deepest = max([-table.values.min() for table in binary.floored(np.inf).tables], default=0)
+    for depth in _DEPTHS:
+        floored = binary.floored(depth)
+        if depth >= deepest:
+            break
+        tables = [Table([gauge.size + s for s in spins], logs) for spins, logs in floored.tables]
+        graph = gauge.graph(Factors.gather(tables), binary.readouts, len(binary.holders))
+        if gauge.measure(graph)[0] <= MAX_ERROR / 2:
+            break
+    return floored
+
+
+def _fitted(lowered: Lowered, gauge: _Gauge) -> tuple[Floats, float]:
+    """Weights that the chip can hold, and their error where that is cheap to know beforehand."""
+    chip, edges, size = lowered.layout.chip, lowered.layout.edges, len(lowered.layout.cells)
+
+    def graph(batch: Floats) -> FactorGraph:
+        return gauge.graph(cell_factors(edges, batch, gauge.size), lowered.readouts, size)
+
+    def rounded(weights: Floats, step: float, limit: float) -> tuple[Floats, float]:
+        batch = roundings(weights, step, _ROUNDINGS).clip(-limit, limit)
+        errors = gauge.measure(graph(batch)) if is_cheap else np.zeros(1)
+        best = 0 if errors[0] <= MAX_ERROR / 2 else errors.argmin()
+        return batch[best], float(errors[best])
+
+    ideal = lowered.weights(min(chip.max_weight, 4))
+    is_cheap = not plan_network(graph(ideal[None]).structure, _CHEAP, keep_direction=False).core
+    if is_cheap and lowered.bonds:
+        batch = np.array([lowered.weights(strength) for strength in _BOND_STRENGTHS])
+        ideal = batch[np.maximum(gauge.measure(graph(batch)), MAX_ERROR * 0.75).argmin()]
+    weights, error = rounded(ideal, chip.step, chip.max_weight)
+    largest = np.abs(ideal).max(initial=0)
+    if error <= MAX_ERROR and (is_cheap or largest <= chip.max_weight):
+        return weights, error
+    needed = max(np.ceil(largest), chip.max_weight)
+    finer = (replace(chip, max_weight=min(needed, 100), bits=bits) for bits in range(chip.bits, 25))
+    enough = next((c for c in finer if rounded(ideal, c.step, needed)[1] <= MAX_ERROR), None)
+    raise LimitError(
+        f"this does not keep its accuracy on a chip with weights of ±{chip.max_weight:g} at"
+        f" {chip.bits} bits: it needs ±{needed:g} at {enough.bits if enough else 'over 24'} bits"
+    )
