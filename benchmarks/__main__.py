@@ -5,7 +5,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-SUITES = ["rules", "sampler", "knowledge", "joint", "accuracy"]
+SUITES = ["rules", "sampler", "knowledge", "joint", "accuracy", "learning", "chip", "interfaces"]
 PAGE = Path(__file__).parent.parent / "docs" / "figures.md"
 HEADER = ["| Work | Ours | Compared with | Result | Target |", "|---|---|---|---|---|"]
 

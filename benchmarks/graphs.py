@@ -1,9 +1,11 @@
-"""The Ising models on which the samplers are compared."""
+"""The models on which the samplers are compared."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import rustworkx as rx
+
+from pln_thrml.graph import FactorGraph, Factors, Table, ising_graph
 
 
 @dataclass(frozen=True)
@@ -12,17 +14,30 @@ class Ising:
     edges: np.ndarray
     couplings: np.ndarray
 
+    def graph(self) -> FactorGraph:
+        return ising_graph(self.biases, (self.edges, self.couplings))
 
-def _with_random_weights(graph: rx.PyGraph) -> Ising:
+
+def _with_random_weights(graph: rx.PyGraph, spread: float = 0.2) -> Ising:
     rng = np.random.default_rng(0)
     edges = np.array(graph.edge_list(), np.int32)
-    return Ising(rng.normal(0, 0.2, len(graph)), edges, rng.normal(0, 0.2, len(edges)))
+    return Ising(rng.normal(0, 0.2, len(graph)), edges, rng.normal(0, spread, len(edges)))
 
 
-def grid(side: int) -> Ising:
-    return _with_random_weights(rx.generators.grid_graph(side, side))
+def grid(side: int, spread: float = 0.2) -> Ising:
+    return _with_random_weights(rx.generators.grid_graph(side, side), spread)
 
 
 def hubs(size: int) -> Ising:
     """Barabási–Albert, with two edges for each new spin."""
     return _with_random_weights(rx.barabasi_albert_graph(size, 2, seed=0))
+
+
+def mixed_grid(side: int) -> FactorGraph:
+    """Half of the nodes, at random, have three values."""
+    rng = np.random.default_rng(0)
+    values = rng.choice([2, 3], side * side)
+    scopes = [[node] for node in range(side * side)]
+    scopes += [sorted(edge, key=values.__getitem__) for edge in grid(side).edges.tolist()]
+    tables = [Table(scope, rng.normal(0, 0.4, (1, *values[scope]))) for scope in scopes]
+    return FactorGraph(side * side, Factors.gather(tables))

@@ -1,4 +1,4 @@
-"""Spin updates a second, on Ising models too wide to solve."""
+"""Updates and effective samples a second, on models too wide to solve."""
 
 from collections.abc import Iterator
 
@@ -6,54 +6,74 @@ import dimod
 import jax
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
-from thrml import Block, SamplingSchedule, SpinNode, sample_states
-from thrml.models import IsingEBM, IsingSamplingProgram
+from thrml import BlockGibbsSpec, FactorSamplingProgram, SamplingSchedule, sample_states
 
-from benchmarks.graphs import Ising, grid, hubs
-from benchmarks.measure import Figure, digits, faster, warm
-from pln_thrml.graph import ising_graph
-from pln_thrml.graph.colouring import colour
-from pln_thrml.sampling.convergence import CHAINS, dispersed_starts
-from pln_thrml.sampling.spin_gibbs import spin_chains
+from benchmarks.graphs import Ising, grid, hubs, mixed_grid
+from benchmarks.measure import Figure, digits, faster, once, warm
+from pln_thrml.graph import FactorGraph
+from pln_thrml.sampling.convergence import Chains, dispersed_starts
+from pln_thrml.sampling.export import export
+from pln_thrml.sampling.gibbs import markov_chains
+from pln_thrml.sampling.shards import chain_count
+from pln_thrml.sampling.stock import StockChains
 
 
 def figures(options: object) -> Iterator[Figure]:
     for name, model, target in [("100×100 grid", grid(100), 5), ("hub graph", hubs(10_000), 200)]:
-        work, ours = f"Gibbs updates, {name}", _tuned(model)
-        stock = min(_stock(model, chains) for chains in (16, 64, 256))
-        yield faster(work, ours, "stock thrml", stock, target, _rate)
+        work, ours = f"Gibbs updates, {name}", _tuned(graph := model.graph())
+        yield faster(work, ours, "stock thrml", _best_stock(graph), target, _rate)
         yield faster("The same", ours, "dwave-samplers, one thread", _dwave(model), 20, _rate)
+    graph = mixed_grid(100)
+    work = "Gibbs updates, grid of spins and three-valued nodes"
+    yield faster(work, _tuned(graph, 30), "stock thrml", _best_stock(graph), 3, _rate)
+
+    for name, spread in ("weak", 0.2), ("strong", 0.8):
+        graph, rng = grid(100, spread).graph(), np.random.default_rng(0)
+        ours = _per_effective_sample(markov_chains(graph, rng)[0])
+        stock = _per_effective_sample(StockChains(graph, dispersed_starts(graph, rng, 64), rng))
+        work = f"Effective samples, grid with {name} couplings"
+        yield faster(work, ours, "stock thrml", stock, unit=lambda s: f"{digits(1 / s)}/s")
 
 
 def _rate(seconds_an_update: float) -> str:
     return f"{digits(1e-6 / seconds_an_update)} million/s"
 
 
-def _tuned(model: Ising, sweeps: int = 250) -> float:
-    graph = ising_graph(model.biases, (model.edges, model.couplings))
-    rng = np.random.default_rng(0)
-    chains = spin_chains(graph, dispersed_starts(graph, rng), rng)
-    return warm(lambda: chains.advance(sweeps)) / (sweeps * CHAINS * graph.size)
+def _tuned(graph: FactorGraph, sweeps: int = 250) -> float:
+    chains, _ = markov_chains(graph, np.random.default_rng(0))
+    return warm(lambda: chains.advance(sweeps)) / (sweeps * chain_count() * graph.size)
 
 
-def _stock(model: Ising, chains: int) -> float:
-    size = len(model.biases)
-    nodes = [SpinNode() for _ in range(size)]
-    edges = [(nodes[a], nodes[b]) for a, b in model.edges]
-    weights = jax.numpy.asarray(model.biases), jax.numpy.asarray(model.couplings)
-    colours = colour(size, [model.edges], [])
-    blocks = [Block([nodes[i] for i in np.flatnonzero(colours == c)]) for c in np.unique(colours)]
-    program = IsingSamplingProgram(IsingEBM(nodes, edges, *weights, jax.numpy.ones(())), blocks, [])
-    sweeps = max(50_000 // (chains * np.bincount(model.edges.ravel()).max()), 2)
+def _per_effective_sample(chains: Chains, sweeps: int = 1000) -> float:
+    """Of the spin at the slowest percentile, from the variance of the chains' means."""
+    chains.advance(sweeps)
+    counts = []
+    seconds = once(lambda: counts.append(chains.advance(sweeps)))
+    means = counts[0] / sweeps
+    p = means.mean(axis=1)
+    return seconds * np.percentile(means.var(axis=1, ddof=1) / (p * (1 - p)), 99) / means.shape[1]
 
-    @jax.jit
-    @jax.vmap
-    def run(key: jax.Array) -> list[jax.Array]:
-        free = [jax.numpy.zeros(len(block), bool) for block in blocks]
-        return sample_states(key, program, SamplingSchedule(sweeps, 1, 1), free, [], blocks)
 
-    keys = jax.random.split(jax.random.key(0), chains)
-    return warm(lambda: jax.block_until_ready(run(keys))) / (sweeps * chains * size)
+def _best_stock(graph: FactorGraph) -> float:
+    model = export(graph, 256)
+    spec = BlockGibbsSpec(model.free_blocks, model.clamped_blocks)
+    program = FactorSamplingProgram(spec, model.samplers, model.factors, [])
+    degree = np.bincount(np.concatenate([group.spins.ravel() for group in graph.factors])).max()
+
+    def seconds_an_update(chains: int) -> float:
+        sweeps = max(50_000 // (chains * degree), 2)
+
+        @jax.jit
+        @jax.vmap
+        def run(key: jax.Array, free: list[jax.Array]) -> list[jax.Array]:
+            schedule = SamplingSchedule(sweeps, 1, 1)
+            return sample_states(key, program, schedule, free, [], model.free_blocks)
+
+        keys = jax.random.split(jax.random.key(0), chains)
+        free = [state[:chains] for state in model.free_states]
+        return warm(lambda: jax.block_until_ready(run(keys, free))) / (sweeps * chains * graph.size)
+
+    return min(map(seconds_an_update, [16, 64, 256]))
 
 
 def _dwave(model: Ising, sweeps: int = 4000) -> float:

@@ -12,6 +12,11 @@ Bools: TypeAlias = NDArray[np.bool_]
 Real: TypeAlias = Any
 """A float, or an array of them for a batch. A union would burden every caller with a cast."""
 
+MAX_VALUES = 255
+"""Of one variable, whose state is a byte."""
+MISSING = -1
+"""In a table of codes, a cell that holds no value."""
+
 _TINY = 1e-100
 
 

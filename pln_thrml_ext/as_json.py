@@ -25,7 +25,10 @@ def of_problem(problem: str, statements: list[Statement]) -> dict[str, Any]:
 
 def of_conclusion(term: Term, conclusion: Conclusion) -> dict[str, Any]:
     names = "strength", "confidence", "stderr", "samples"
-    return {"term": show(term)} | {name: getattr(conclusion, name) for name in names}
+    entry = {"term": show(term)} | {name: getattr(conclusion, name) for name in names}
+    if conclusion.chip_run:
+        entry["chip"] = conclusion.chip_run.figures()
+    return entry
 
 
 def of_explanation(found: Explanation) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from pln_thrml.knowledge.terms import is_ground
 from pln_thrml.sampling import BACKENDS
 from pln_thrml.settings import DEFAULTS, QUERY_TOLERANCE
 from pln_thrml_ext import as_json
+from pln_thrml_ext.chips import read_chip
 
 FILE = click.Path(path_type=Path, dir_okay=False)
 JSON = click.option("--json", "in_json", is_flag=True, help="Print JSON.")
@@ -68,6 +69,10 @@ def repl(files: tuple[Path, ...]) -> None:
     repl.repl(files)
 
 
+def _chip(context: click.Context, option: click.Parameter, text: str) -> pln_thrml.Chip:
+    return read_chip(read_term(text))
+
+
 def _question(command: Callable[..., None]) -> click.Command:
     for decorate in reversed(
         [
@@ -80,6 +85,9 @@ def _question(command: Callable[..., None]) -> click.Command:
                 "--background", type=float, default=DEFAULTS.background, show_default=True
             ),
             click.option("--backend", type=click.Choice(BACKENDS), default=DEFAULTS.backend),
+            click.option(
+                "--chip", default="(Chip)", callback=_chip, help="Such as '(Chip (bits 10))'."
+            ),
             JSON,
         ]
     ):
@@ -107,7 +115,7 @@ def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> 
 
 
 @_question
-@click.option("--plot", type=FILE, help="Draw the explanation to an .svg or .png file.")
+@click.option("--plot", type=FILE, help="Draw it to an .svg or .png file; on tsu, the placement.")
 def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **options: Any) -> None:
     """Answer TERM, and list the statements used and those set aside."""
     found = pln_thrml.load(*files).explain(term, **options)

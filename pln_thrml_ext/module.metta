@@ -58,8 +58,8 @@
 !(thrml-define! &self thrml-set!)
 (@doc thrml-set!
   (@desc "Changes a setting for all later calls")
-  (@params ((@param "seed, tolerance, background or backend")
-            (@param "A whole number, a standard error, a probability, or gibbs, stock or exact")))
+  (@params ((@param "seed, tolerance, background, backend or chip")
+            (@param "In turn: a whole number; a standard error; a probability; gibbs, stock, exact or tsu; (Chip (rows 100) …)")))
   (@return "()"))
 
 !(thrml-define! &self thrml-report)

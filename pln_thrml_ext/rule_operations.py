@@ -13,6 +13,7 @@ from pln_thrml.reasoning import rules
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.distributions import LEVELS, Distribution
 from pln_thrml.reasoning.premises import Malformed, check_count
+from pln_thrml_ext.chips import read_chip
 from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.session import RuleCall, Session
 
@@ -52,7 +53,8 @@ def _apply(rule: Callable[..., Conclusion], session: Session, *premises: Term) -
 def set_setting(session: Session, *arguments: Term) -> list[Term]:
     check_count(len(arguments), ["name", "value"])
     name, value = arguments
-    session.settings = session.settings.changed({show(name): _setting_value(value)})
+    setting = read_chip(value) if name == "chip" else _setting_value(value)
+    session.settings = session.settings.changed({show(name): setting})
     return [()]
 
 
@@ -80,6 +82,8 @@ def describe(conclusion: Conclusion) -> Term:
     ]
     if isinstance(conclusion, Distribution):
         fields.append(("quantiles", *zip(LEVELS, conclusion.quantiles().tolist(), strict=True)))
+    if conclusion.chip_run:
+        fields += conclusion.chip_run.figures().items()
     if graph := conclusion.graph:
         entries = sum(group.log_tables.size for group in graph.factors)
         fields += _ising_form(graph) if entries <= _MOST_ENTRIES_SHOWN else [("size", graph.size)]

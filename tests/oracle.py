@@ -49,3 +49,11 @@ def assert_within_errors(estimate, stderr, truth):
     assert (errors <= sigmas * np.asarray(stderr) + 1e-4 * np.any(stderr) + 1e-9).all(), (
         errors.max()
     )
+
+
+def assert_close(values, result, truth):
+    """On a chip, rounded weights add to the sampling error, and the promise is 0.02."""
+    if result.chip_run:
+        assert np.abs(values - np.asarray(truth)).max() <= 0.02
+    else:
+        assert_within_errors(values, result.stderr, truth)

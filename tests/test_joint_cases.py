@@ -10,7 +10,7 @@ from pln_thrml import KnowledgeBase
 CASES = tomllib.loads(Path(__file__).with_name("joint.toml").read_text())["case"]
 
 
-@pytest.mark.parametrize("backend", ["gibbs", "exact"])
+@pytest.mark.parametrize("backend", ["gibbs", "exact", "tsu"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_case(case, backend):
     base = KnowledgeBase(case["kb"])
@@ -21,7 +21,7 @@ def test_case(case, backend):
                 base.query(*question, backend=backend)
             continue
         answer = base.query(*question, backend=backend)
-        limit = 0.01 if backend == "gibbs" else 1e-4
+        limit = {"gibbs": 0.01, "exact": 1e-4, "tsu": 0.02}[backend]
         assert answer.strength == pytest.approx(ask.get("strength", answer.strength), abs=limit)
         assert answer.confidence == pytest.approx(
             ask.get("confidence", answer.confidence), abs=1e-3

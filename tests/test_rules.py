@@ -7,7 +7,7 @@ import tracemalloc
 import jax
 import numpy as np
 import pytest
-from oracle import across, assert_within_errors, pair
+from oracle import across, assert_close, assert_within_errors, pair
 
 import pln_thrml as pln
 from pln_thrml import hybrid
@@ -85,7 +85,7 @@ def test_accuracy_and_calibration(rule):
 def test_every_back_end_answers_every_rule(rule, backend):
     premises, truth = random_cases(rule, 20)
     result = getattr(pln, rule)(*premises, backend=backend)
-    assert_within_errors(result.strength, result.stderr, truth)
+    assert_close(result.strength, result, truth)
 
 
 def test_a_batch_gives_what_single_calls_give():

@@ -12,11 +12,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pln_thrml.arrays import Bools, Floats, Ints, log
+from pln_thrml.arrays import MAX_VALUES, Bools, Floats, Ints, log
 from pln_thrml.errors import LimitError, PLNError
 
 MAX_ARITY = 16
-MAX_VALUES = 255
 
 
 class Table(NamedTuple):

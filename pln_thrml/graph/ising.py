@@ -25,7 +25,7 @@ class SpinTerms:
     @property
     def shape(self) -> tuple[int, ...]:
         many: tuple[int, ...] = self.weights.shape[2:]
-        return (2,) * (self.spins.shape[1] - len(many)) + many
+        return (2,) * (int(self.spins.shape[1]) - len(many)) + many
 
 
 def ising_graph(biases: ArrayLike, *couplings: tuple[ArrayLike, ArrayLike]) -> FactorGraph:

@@ -7,10 +7,9 @@ import numpy as np
 import rustworkx as rx
 from numpy.typing import ArrayLike
 
-from pln_thrml.arrays import Floats, Ints
+from pln_thrml.arrays import MISSING, Floats, Ints
 from pln_thrml.errors import PLNError
 
-MISSING = -1
 _CELLS_AT_ONCE = 2**22
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
+from pln_thrml.arrays import MAX_VALUES
 from pln_thrml.errors import PLNError, SourceError
-from pln_thrml.graph.factor_graph import MAX_VALUES
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show
 from pln_thrml.knowledge.unification import renamed
 

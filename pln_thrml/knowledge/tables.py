@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pln_thrml.arrays import Ints
+from pln_thrml.arrays import MISSING, Ints
 from pln_thrml.errors import PLNError, SourceError
-from pln_thrml.graph.spanning import MISSING
 from pln_thrml.knowledge.files import FilePath, read_text
 from pln_thrml.knowledge.names import NO, YES, Column, is_yes_no
 from pln_thrml.knowledge.terms import quote

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pln_thrml.arrays import Floats
-from pln_thrml.graph.spanning import MISSING, chow_liu, pair_counts
+from pln_thrml.arrays import MISSING, Floats
+from pln_thrml.graph.spanning import chow_liu, pair_counts
 from pln_thrml.knowledge.names import Column
 from pln_thrml.knowledge.tables import Data
 from pln_thrml.knowledge.terms import Term

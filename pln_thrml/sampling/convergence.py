@@ -11,8 +11,8 @@ from pln_thrml.graph import FactorGraph
 from pln_thrml.progress import progress
 from pln_thrml.sampling.interface import Estimate, Request
 from pln_thrml.sampling.kernels import MOST_TALLIED
+from pln_thrml.sampling.shards import chain_count
 
-CHAINS = 256
 _FIRST_SWEEPS = 32
 _MOST_SWEEPS = 2**15
 _CALLS_A_BUDGET = 256  # so that Ctrl-C is heard
@@ -22,13 +22,13 @@ _MOST_BETWEEN = 0.05
 
 
 class Chains(Protocol):
-    """`CHAINS` independent Markov chains on one graph."""
+    """Independent Markov chains on one graph."""
 
     def advance(self, sweeps: int) -> Ints:
         """Sweep, and count each of `outcomes_of(graph.values)` in each chain."""
 
     def states(self) -> Ints:
-        """The current `(size, CHAINS)` states."""
+        """The current `(size, chains)` states."""
 
 
 def outcomes_of(values: Ints) -> Ints:
@@ -37,8 +37,9 @@ def outcomes_of(values: Ints) -> Ints:
     return np.stack([spins, levels + 1], axis=1)
 
 
-def dispersed_starts(graph: FactorGraph, rng: np.random.Generator, chains: int = CHAINS) -> Ints:
+def dispersed_starts(graph: FactorGraph, rng: np.random.Generator, chains: int = 0) -> Ints:
     """Random states that range from all 0 to none 0, with the clamped nodes in place."""
+    chains = chains or chain_count()
     raised = rng.random((graph.size, chains), np.float32) < np.linspace(0, 1, chains)
     states = raised.view(np.uint8)
     many = graph.values > 2
@@ -80,10 +81,10 @@ def run_to_tolerance(
     burn_in, counts = allowed - left, advance(sweeps, stuck)
     while True:
         means = _requested(counts / sweeps, graph, request)
-        stderr = means.std(axis=1, ddof=1) / np.sqrt(CHAINS)
+        stderr = means.std(axis=1, ddof=1) / np.sqrt(width := means.shape[1])
         shortfall = (stderr.max(initial=0.0) / request.tolerance) ** 2
         if shortfall <= 1 and mixed(counts / sweeps):
-            return Estimate(means.mean(axis=1)[None], stderr[None], sweeps * CHAINS, burn_in)
+            return Estimate(means.mean(axis=1)[None], stderr[None], sweeps * width, burn_in)
         more = int(sweeps * max(1.1 * shortfall - 1, 0.25))
         counts += advance(more, slow if shortfall > 1 else stuck)
         sweeps += more

@@ -12,6 +12,7 @@ from thrml.models import (
     CategoricalEBMFactor,
     CategoricalGibbsConditional,
     DiscreteEBMFactor,
+    IsingEBM,
     SpinEBMFactor,
     SpinGibbsConditional,
 )
@@ -21,6 +22,7 @@ from pln_thrml.errors import PLNError
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.graph.colouring import CLAMPED, colour
 from pln_thrml.graph.network import direct, plan_network
+from pln_thrml.graph.tsu.layout import Layout
 from pln_thrml.sampling.convergence import dispersed_starts
 from pln_thrml.sampling.interface import NARROW
 
@@ -59,6 +61,16 @@ def export(graph: FactorGraph, chains: int = 1, seed: int = 0) -> ThrmlModel:
     scopes = [term.spins for term in terms]
     blocks = block_spins(colour(graph.size, scopes, graph.clamped), graph.values)
     return build_model(scopes, [term.weights[0] for term in terms], graph.values, blocks, starts)
+
+
+def export_ising(layout: Layout) -> tuple[IsingEBM, list[Block[Any]]]:
+    """A chip's layout as thrml's model, whose node i is cell i, and a block for each colour."""
+    nodes: list[Any] = [SpinNode() for _ in layout.cells]
+    edges = [(nodes[a], nodes[b]) for a, b in layout.edges]
+    weights = jnp.asarray(layout.biases), jnp.asarray(layout.couplings)
+    members = [np.flatnonzero(layout.colours == colour) for colour in np.unique(layout.colours)]
+    blocks = [Block([nodes[cell] for cell in cells]) for cells in members]
+    return IsingEBM(nodes, edges, *weights, jnp.ones(())), blocks
 
 
 def build_model(

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from pln_thrml.arrays import Ints
 from pln_thrml.graph.network import Network
+from pln_thrml.sampling.devices import spread
 from pln_thrml.sampling.interface import BUDGET, Estimate, Request
 from pln_thrml.sampling.kernels import MOST_TALLIED, count_outcomes, one_kernel
 from pln_thrml.sampling.random_bits import fold_in
 from pln_thrml.sampling.steps import Steps, Words, lay_out
-from pln_thrml.sampling.threads import in_threads
 
 _MEMBERS_A_CALL = 64
 _UPDATES_A_CALL = 2**24  # a few milliseconds, so that threads share the work and Ctrl-C is heard
@@ -82,7 +82,7 @@ def estimate(network: Network, request: Request) -> Estimate:
         keys = _keys(thresholds[:, : network.exceeds.shape[1]], request.seed, first_round)
         sizes = np.array([members, min(rounds_a_call, rounds - first_round), wanted], np.uint32)
         counts = _count(steps, thresholds, np.concatenate([sizes, fixed, keys]))
-        return np.asarray(counts)[:members, :wanted]
+        return np.asarray(counts)[:, :wanted]
 
     shares = [
         (first, first_round)
@@ -90,8 +90,9 @@ def estimate(network: Network, request: Request) -> Estimate:
         for first_round in range(0, rounds, rounds_a_call)
     ]
     counts = np.zeros((batch, wanted), np.int64)
-    for (first, _), part in zip(shares, in_threads(count, shares), strict=True):
-        counts[first : first + members_a_call] += part
+    parts = spread(count, shares, (steps, network.exceeds, fixed, request.seed, rounds))
+    for (first, _), part in zip(shares, parts, strict=True):
+        counts[first : first + members_a_call] += part[: batch - first]
     return Estimate.from_counts(counts, rounds * chains)
 
 

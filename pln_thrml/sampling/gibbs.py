@@ -6,8 +6,8 @@ from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.network import direct, plan_network
 from pln_thrml.graph.ordering import Width
 from pln_thrml.sampling import forward
-from pln_thrml.sampling.convergence import CHAINS, dispersed_starts, run_to_tolerance
-from pln_thrml.sampling.interface import BUDGET, NARROW, Estimate, Request
+from pln_thrml.sampling.convergence import Chains, dispersed_starts, run_to_tolerance
+from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, NARROW, Estimate, Request
 from pln_thrml.sampling.spin_gibbs import spin_chains
 from pln_thrml.sampling.tree_gibbs import tree_chains
 
@@ -18,25 +18,26 @@ _UPDATES_A_READ = 16
 
 
 def estimate(graph: FactorGraph, request: Request) -> Estimate:
-    plan = plan_network(graph.structure, NARROW)
-    if not plan.core:
-        return forward.estimate(direct(graph, plan), request)
+    for width in NARROW, COLLAPSED:
+        if not (plan := plan_network(graph.structure, width)).core:
+            return forward.estimate(direct(graph, plan), request)
     members = [graph.member(index) for index in range(graph.batch)]
     return Estimate.concatenate([_estimate_wide(member, request) for member in members])
 
 
 def _estimate_wide(graph: FactorGraph, request: Request) -> Estimate:
-    rng = np.random.default_rng(request.seed)
+    chains, cost = markov_chains(graph, np.random.default_rng(request.seed))
+    return run_to_tolerance(chains, graph, request, BUDGET // (cost * BUDGETED_CHAINS))
+
+
+def markov_chains(graph: FactorGraph, rng: np.random.Generator) -> tuple[Chains, int]:
+    """Chains on a wide graph from dispersed starts, and what a sweep costs in spin updates."""
     starts = dispersed_starts(graph, rng)
     if _is_weakly_coupled(graph):
-        chains, cost = spin_chains(graph, starts, rng), graph.size
-    else:
-        network = direct(graph, plan_network(graph.structure, COLLAPSED))
-        if not network.plan.core:
-            return forward.estimate(network, request)
-        chains, reads = tree_chains(graph, network, starts, rng)
-        cost = graph.size + _UPDATES_A_READ * reads
-    return run_to_tolerance(chains, graph, request, BUDGET // (cost * CHAINS))
+        return spin_chains(graph, starts, rng), graph.size
+    network = direct(graph, plan_network(graph.structure, COLLAPSED))
+    chains, reads = tree_chains(graph, network, starts, rng)
+    return chains, graph.size + _UPDATES_A_READ * reads
 
 
 def _is_weakly_coupled(graph: FactorGraph) -> bool:

@@ -16,6 +16,8 @@ from pln_thrml.graph.tsu.layout import Layout
 
 BUDGET = 2**36
 """The most spin updates that the tuned sampler spends on one graph: about a minute at worst."""
+BUDGETED_CHAINS = 256
+"""Those of one device. Further devices bring their own chains and their own budget."""
 
 NARROW = Width(neighbours=20, entries=2**24)
 """The graphs that the samplers direct by elimination, and so draw independently."""

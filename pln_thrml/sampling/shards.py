@@ -1,4 +1,4 @@
-"""Markov chains split into shards, each swept by a kernel on its own thread."""
+"""Markov chains split into shards, each of which stays on its device."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,10 +7,15 @@ import jax
 import numpy as np
 
 from pln_thrml.arrays import Ints
+from pln_thrml.sampling.devices import spread
 from pln_thrml.sampling.kernels import padded
-from pln_thrml.sampling.threads import in_threads
 
 SHARD = 128
+
+
+def chain_count() -> int:
+    """A shard for each device, and two at least."""
+    return SHARD * max(jax.device_count(), 2)
 
 
 class ShardedChains:
@@ -33,17 +38,20 @@ class ShardedChains:
         self._size, self._tallied = len(starts), tallied
         state = padded(starts, rows, np.uint8)
         state[self._size] = 1
-        self._shards = jax.device_put(np.split(state, starts.shape[1] // SHARD, axis=1))
+        self._shards: list[Any] = np.split(state, starts.shape[1] // SHARD, axis=1)
 
     def advance(self, sweeps: int) -> Ints:
         keys = self._rng.integers(2**32, size=(len(self._shards), 2), dtype=np.uint32)
 
         def run(shard: int) -> Ints:
-            state = self._shards[shard]
+            state = jax.device_put(self._shards[shard])
             self._shards[shard], tally = self._kernel(self._layout, state, keys[shard], sweeps)
             return np.asarray(tally)[: self._tallied]
 
-        return np.hstack(list(in_threads(run, range(len(self._shards)))))
+        return self._joined(run, (self._layout, keys, sweeps))
 
     def states(self) -> Ints:
-        return np.hstack([np.asarray(shard)[: self._size] for shard in self._shards])
+        return self._joined(lambda shard: np.asarray(self._shards[shard])[: self._size], ())
+
+    def _joined(self, work: Callable[[int], Ints], job: Any) -> Ints:
+        return np.hstack(list(spread(work, range(len(self._shards)), job)))

@@ -14,9 +14,9 @@ from pln_thrml.graph import FactorGraph, Factors, spin_terms
 from pln_thrml.graph.colouring import colour
 from pln_thrml.graph.factor_graph import Structure
 from pln_thrml.graph.network import Network, direct, plan_network
-from pln_thrml.sampling.convergence import CHAINS, dispersed_starts, outcomes_of, run_to_tolerance
+from pln_thrml.sampling.convergence import dispersed_starts, outcomes_of, run_to_tolerance
 from pln_thrml.sampling.export import block_spins, build_model
-from pln_thrml.sampling.interface import BUDGET, NARROW, Estimate, Request
+from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, NARROW, Estimate, Request
 
 _BUDGET = BUDGET // 16
 _SWEEPS_FROM_A_DRAW = 2
@@ -32,8 +32,8 @@ def estimate(graph: FactorGraph, request: Request) -> Estimate:
         tables = [group.log_tables.astype(np.float32).view(np.uint32) for group in member.factors]
         rng = np.random.default_rng([request.seed, *[int(table.sum()) for table in tables]])
         if network is None:
-            sweeps = _BUDGET // (member.size * CHAINS)
-            chains = StockChains(member, dispersed_starts(member, rng), rng)
+            sweeps = _BUDGET // (member.size * BUDGETED_CHAINS)
+            chains = StockChains(member, dispersed_starts(member, rng, BUDGETED_CHAINS), rng)
             estimates.append(run_to_tolerance(chains, member, request, sweeps))
         else:
             estimates.append(_from_draws(member, network, index, request, rng))

@@ -16,15 +16,19 @@ from pln_thrml.graph.network import plan_network
 from pln_thrml.graph.ordering import Width
 from pln_thrml.graph.tsu.binary import Binary, binary_form
 from pln_thrml.graph.tsu.check import violations
+from pln_thrml.graph.tsu.chip import Chip
 from pln_thrml.graph.tsu.lowering import Lowered, cell_factors, lower, read_back, roundings
 from pln_thrml.progress import progress
 from pln_thrml.sampling import cheapest_estimate
-from pln_thrml.sampling.convergence import CHAINS, run_to_tolerance
-from pln_thrml.sampling.interface import BUDGET, ChipRun, Estimate, Request
+from pln_thrml.sampling.convergence import run_to_tolerance
+from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, ChipRun, Estimate, Request
+from pln_thrml.sampling.shards import chain_count
 from pln_thrml.sampling.two_colour import two_colour_chains
 
-MAX_ERROR = 0.008
-"""Of the lowering. With four standard errors of a query, an answer is then within 0.02."""
+MAX_ERROR = 0.012
+"""Of the lowering. With four standard errors, the answer to a query is then within 0.02."""
+_FINER = 2 / 3  # than the tolerance, which leaves room for that error
+_SMALL_ERROR = 0.004
 MAX_SWEEPS = 2**21
 _DEPTHS = 5, 6, 7, 8, 10, 13, 17, 24, 40
 _BOND_STRENGTHS = 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, 30
@@ -49,20 +53,22 @@ def _estimate(graph: FactorGraph, request: Request) -> Estimate:
     readout = read_back(lowered.readouts, graph.values, size)
     cells = cell_factors(layout.edges, weights[None], graph.size)
     chains = two_colour_chains(cells, readout, graph.size, np.random.default_rng(request.seed))
-    budget = BUDGET // (4 * readout.size * CHAINS)
+    budget = BUDGET // (4 * readout.size * BUDGETED_CHAINS)
+    finer = replace(request, tolerance=_FINER * request.tolerance)
     try:
-        found = run_to_tolerance(chains, readout, request, budget, MAX_SWEEPS)
-    except ConvergenceError as failure:
+        found = run_to_tolerance(chains, readout, finer, budget, MAX_SWEEPS)
+    except ConvergenceError:
         raise ConvergenceError(
-            f"this would not mix on a chip, where it takes {size:,} cells and weights up to"
-            f" ±{np.abs(weights).max():.1f}: {failure}"
+            f"this would not mix on a chip: {size:,} cells with weights up to"
+            f" ±{np.abs(weights).max():.1f} need more than {min(budget, MAX_SWEEPS):,} sweeps;"
+            " weaken the strongest links, or raise the tolerance"
         ) from None
     if (missed := gauge.errors(found)[0]) > MAX_ERROR:
         raise LimitError(
             f"on a chip this is off by {missed:.3f}, as its {size:,} cells mix too slowly or lose"
             f" too much to rounding; it needs more than {request.chip.bits} bits, or weaker links"
         )
-    energy = (found.burn_in * CHAINS + found.samples) * size * request.chip.update_energy
+    energy = (found.burn_in * chain_count() + found.samples) * size * request.chip.update_energy
     return replace(found, chip_run=ChipRun(layout, found.burn_in, energy, max(error, missed)))
 
 
@@ -98,7 +104,7 @@ def _gentlest(binary: Binary, gauge: _Gauge) -> Binary:
             break
         tables = [Table([gauge.size + s for s in spins], logs) for spins, logs in floored.tables]
         graph = gauge.graph(Factors.gather(tables), binary.readouts, len(binary.holders))
-        if gauge.measure(graph)[0] <= MAX_ERROR / 2:
+        if gauge.measure(graph)[0] <= _SMALL_ERROR:
             break
     return floored
 
@@ -110,24 +116,27 @@ def _fitted(lowered: Lowered, gauge: _Gauge) -> tuple[Floats, float]:
     def graph(batch: Floats) -> FactorGraph:
         return gauge.graph(cell_factors(edges, batch, gauge.size), lowered.readouts, size)
 
-    def rounded(weights: Floats, step: float, limit: float) -> tuple[Floats, float]:
-        batch = roundings(weights, step, _ROUNDINGS).clip(-limit, limit)
+    def rounded(chip: Chip) -> tuple[Floats, float]:
+        batch = roundings(lowered.with_weights(ideal), means, chip, _ROUNDINGS if is_cheap else 1)
         errors = gauge.measure(graph(batch)) if is_cheap else np.zeros(1)
-        best = 0 if errors[0] <= MAX_ERROR / 2 else errors.argmin()
+        best = np.maximum(errors, _SMALL_ERROR).argmin()
         return batch[best], float(errors[best])
 
-    ideal = lowered.weights(min(chip.max_weight, 4))
+    ideal, means = lowered.weights(min(chip.max_weight, 4)), np.zeros(size)
     is_cheap = not plan_network(graph(ideal[None]).structure, _CHEAP, keep_direction=False).core
     if is_cheap and lowered.bonds:
         batch = np.array([lowered.weights(strength) for strength in _BOND_STRENGTHS])
-        ideal = batch[np.maximum(gauge.measure(graph(batch)), MAX_ERROR * 0.75).argmin()]
-    weights, error = rounded(ideal, chip.step, chip.max_weight)
+        ideal = batch[np.maximum(gauge.measure(graph(batch)), 1.5 * _SMALL_ERROR).argmin()]
+    if is_cheap:
+        every_cell = Request(range(gauge.size, gauge.size + size))
+        means = 2 * cheapest_estimate(graph(ideal[None]), every_cell).probability[0] - 1
+    weights, error = rounded(chip)
     largest = np.abs(ideal).max(initial=0)
     if error <= MAX_ERROR and (is_cheap or largest <= chip.max_weight):
         return weights, error
     needed = max(np.ceil(largest), chip.max_weight)
     finer = (replace(chip, max_weight=min(needed, 100), bits=bits) for bits in range(chip.bits, 25))
-    enough = next((c for c in finer if rounded(ideal, c.step, needed)[1] <= MAX_ERROR), None)
+    enough = next((c for c in finer if rounded(c)[1] <= MAX_ERROR), None)
     raise LimitError(
         f"this does not keep its accuracy on a chip with weights of ±{chip.max_weight:g} at"
         f" {chip.bits} bits: it needs ±{needed:g} at {enough.bits if enough else 'over 24'} bits"

@@ -32,7 +32,8 @@ class Chip:
 
     def __post_init__(self) -> None:
         for name, least, most in ("rows", 1, MAX_SIDE), ("columns", 1, MAX_SIDE), ("bits", 2, 24):
-            if not (is_number(value := getattr(self, name), least, most) and _is_whole(value)):
+            value = getattr(self, name)
+            if not (is_number(value, least, most) and isinstance(value, Integral)):
                 raise PLNError(
                     f"the chip's {name} is {value}; give a whole number, {least} to {most}"
                 )
@@ -57,14 +58,10 @@ class Chip:
         return sorted({d for a, b in self.offsets for d in [(a, b), (-b, a), (-a, -b), (b, -a)]})
 
 
-def _is_whole(value: object) -> bool:
-    return isinstance(value, Integral)
-
-
 def _joins_colours(offset: object) -> bool:
     match offset:
-        case [a, b] if _is_whole(a) and _is_whole(b):
-            return bool((a + b) % 2)
+        case [Integral() as a, Integral() as b]:
+            return int(a) % 2 != int(b) % 2
     return False
 
 

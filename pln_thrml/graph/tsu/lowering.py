@@ -82,12 +82,22 @@ def _in_series(coupling: float, count: int) -> list[float]:
     return [np.copysign(each, coupling), *[each] * (count - 1)]
 
 
-def roundings(weights: Floats, step: float, count: int) -> Floats:
-    """`count` ways to round each weight up or down: to the nearest step first, then at random."""
-    nudges = np.random.default_rng(0).random((count, len(weights)))
-    nudges[0] = 0.5
-    rounded: Floats = np.floor(weights / step + nudges.clip(1e-6, 1 - 1e-6)) * step
-    return rounded
+def roundings(layout: Layout, means: Floats, chip: Chip, count: int) -> Floats:
+    """Ways to round the weights up or down: first to the nearest step, then ever more at random.
+
+    Each bias makes up for the rounding of its couplings, at the neighbours' mean spins.
+    """
+    rng, spreads = np.random.default_rng(0), np.linspace(0, 0.99, count)[:, None]
+
+    def rounded(weights: Floats) -> Floats:
+        nudges = spreads * rng.uniform(-0.5, 0.5, (count, weights.shape[-1]))
+        found: Floats = np.round(weights / chip.step + nudges) * chip.step
+        return found.clip(-chip.max_weight, chip.max_weight)
+
+    couplings, biases = rounded(layout.couplings), np.tile(layout.biases, (count, 1))
+    for own, other in layout.edges.T, layout.edges.T[::-1]:
+        np.add.at(biases.T, own, ((layout.couplings - couplings) * means[other]).T)
+    return np.hstack([rounded(biases), couplings])
 
 
 def cell_factors(edges: Ints, weights: Floats, first: int) -> Sequence[Factors]:

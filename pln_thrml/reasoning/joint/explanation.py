@@ -13,6 +13,7 @@ from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint import picture
 from pln_thrml.reasoning.joint.answers import Answers
 from pln_thrml.reasoning.joint.queries import query
+from pln_thrml.reasoning.placement import draw_placement
 from pln_thrml.settings import Settings
 
 
@@ -35,13 +36,22 @@ class Explanation:
             "Set aside": [f"{statement}: {reason}" for statement, reason in self.set_aside],
             "Conflicts": ["\n    ".join([why, *map(str, found)]) for found, why in self.conflicts],
         }
+        if run := self.conclusion.chip_run:
+            sections["On the chip"] = [f"{name} {value:,}" for name, value in run.figures().items()]
         for title, entries in sections.items():
             lines += [f"{title}:", *[f"  {entry}" for entry in entries]] if entries else []
         return "\n".join(lines)
 
     def plot(self, path: FilePath) -> None:
-        """Draw the statements used and the inferred strengths, as SVG or PNG."""
-        picture.draw(self.models[0], self.strengths, str(self).partition("\n")[0], path)
+        """Draw the statements used and the inferred strengths, as SVG or PNG.
+
+        On the `tsu` back end, draw the placement on the chip.
+        """
+        model, title = self.models[0], str(self).partition("\n")[0]
+        if run := self.conclusion.chip_run:
+            draw_placement(run.layout, model.graph.names, title, path)
+        else:
+            picture.draw(model, self.strengths, title, path)
 
 
 def explain(

@@ -1,40 +1,14 @@
 """Draws an explanation: propositions shaded by their inferred strengths, and the links used."""
 
-import textwrap
-from pathlib import Path
-from typing import Any
-
-from pln_thrml.compile.joint.formulas import Variable, literals, split_copy, variables_of
+from pln_thrml.compile.joint.formulas import Gate, Variable, literals, split_copy, variables_of
 from pln_thrml.compile.joint.model import Model
-from pln_thrml.errors import LimitError, PLNError
-from pln_thrml.knowledge.files import FilePath, write_atomically
+from pln_thrml.errors import LimitError
+from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.terms import Term, brief
+from pln_thrml.reasoning.drawing import label, new_graph, save
 
 MAX_DRAWN = 300
 _MOST_LINKS_APART = 4
-
-
-def new_graph(**attributes: object) -> Any:
-    from pygraphviz import AGraph
-
-    graph = AGraph(directed=True, strict=False, fontname="sans-serif", pad=0.2, **attributes)
-    for defaults in graph.node_attr, graph.edge_attr:
-        defaults.update(fontname="sans-serif", fontsize=11)
-    return graph
-
-
-def save(graph: Any, path: FilePath, layout: str = "dot") -> None:
-    if (kind := Path(path).suffix.lower()) not in (".svg", ".png"):
-        raise PLNError(f"{path}: end the picture's name with .svg or .png")
-    write_atomically(path, graph.draw(format=kind[1:], prog=layout))
-
-
-def label(*lines: str) -> str:
-    """Text that Graphviz takes for no markup, escape or entity."""
-    wrapped = [part for line in lines for part in textwrap.wrap(line, 44)]
-    return "".join(
-        f"{part.replace('&', '&amp;').replace(chr(92), chr(92) * 2)}\\n" for part in wrapped
-    )
 
 
 def draw(model: Model, strengths: dict[Term, float], title: str, path: FilePath) -> None:
@@ -62,7 +36,9 @@ def draw(model: Model, strengths: dict[Term, float], title: str, path: FilePath)
             )
             parts, joint = list(literals(link.antecedent)), f"g{target}.{number}"
             if len(parts) > 1:
-                word = "or" if link.antecedent.is_or else "and"  # type: ignore[union-attr]
+                word = (
+                    "or" if isinstance(link.antecedent, Gate) and link.antecedent.is_or else "and"
+                )
                 graph.add_node(joint, label=word, shape="circle", margin=0.02, width=0.3)
                 graph.add_edge(joint, target, label=label(text))
             for parent, value, positive in parts:
