@@ -29,7 +29,7 @@ MAX_ERROR = 0.012
 """Of the lowering. With four standard errors, the answer to a query is then within 0.02."""
 _FINER = 2 / 3  # than the tolerance, which leaves room for that error
 _SMALL_ERROR = 0.004
-MAX_SWEEPS = 2**21
+MAX_SWEEPS = 2**23
 _DEPTHS = 5, 6, 7, 8, 10, 13, 17, 24, 40
 _BOND_STRENGTHS = 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, 30
 _ROUNDINGS = 64
@@ -53,7 +53,7 @@ def _estimate(graph: FactorGraph, request: Request) -> Estimate:
     readout = read_back(lowered.readouts, graph.values, size)
     cells = cell_factors(layout.edges, weights[None], graph.size)
     chains = two_colour_chains(cells, readout, graph.size, np.random.default_rng(request.seed))
-    budget = BUDGET // (4 * readout.size * BUDGETED_CHAINS)
+    budget = BUDGET // (readout.size * BUDGETED_CHAINS)
     finer = replace(request, tolerance=_FINER * request.tolerance)
     try:
         found = run_to_tolerance(chains, readout, finer, budget, MAX_SWEEPS)

@@ -57,8 +57,8 @@ def binary_form(graph: FactorGraph) -> Binary:
         inputs = [readouts[node] for node in table.spins]
         if (arity := len(_spins_of(inputs))) > MAX_ARITY:
             raise LimitError(
-                f"this does not fit a chip: one table joins {arity} spins and needs about"
-                f" {2**arity:,} helper cells, and the limit is {MAX_ARITY} spins"
+                f"this does not fit a chip: one table joins {arity} spins, and the limit is"
+                f" {MAX_ARITY}; give that conclusion fewer causes, or its variables fewer values"
             )
         if arity and (composed := _compose(table, inputs)).values.any():
             tables.append(composed)

@@ -1,8 +1,8 @@
-"""Tables over spins as biases and couplings alone, with helper spins and no approximation.
+"""Tables over spins as biases and couplings alone, with helper spins.
 
 Summing out a helper with bias b and couplings w_i leaves log cosh(b + Σ w_i·s_i), which holds
-every product of the s_i. So w can be chosen to give the full product any weight, and the smaller
-products that come with it are taken off the remaining terms. Unlike a penalty gadget, such a
+every product of the s_i. A few helpers are fitted to a table's products of three or more spins,
+and what they add to the smaller products is taken off again. Unlike a penalty gadget, such a
 helper is not tied to one value, so the chains still mix.
 """
 
@@ -12,13 +12,15 @@ from itertools import compress, product
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import least_squares
 
 from pln_thrml.arrays import Floats, Ints
 from pln_thrml.graph.factor_graph import Table
 from pln_thrml.graph.ising import walsh_transform
 
-_NEGLIGIBLE = 0.002
+_NEGLIGIBLE = 0.001
+_RIDGES = 3e-2, 1e-3, 1e-5  # small weights first, and then the exact fit nearest to them
+_STARTS = 3
 _MOST_BIAS_HELPERS = 4
 
 _Terms: TypeAlias = defaultdict[tuple[int, ...], float]
@@ -35,12 +37,7 @@ class Pairwise(NamedTuple):
 def pairwise_form(size: int, tables: list[Table], max_weight: float) -> Pairwise:
     terms: _Terms = defaultdict(float)
     for table in tables:
-        _add(terms, table)
-    for arity in range(max(map(len, terms), default=0), 2, -1):
-        for spins in [spins for spins in terms if len(spins) == arity]:
-            if abs(terms[spins]) > _NEGLIGIBLE:
-                _replace_product(terms, spins, helper=size)
-                size += 1
+        size += _add(terms, table, first_helper=size)
     for spin in range(size):
         size += _share_bias(terms, spin, size, max_weight)
     edges = [pair for pair in terms if len(pair) == 2 and abs(terms[pair]) > _NEGLIGIBLE]
@@ -51,32 +48,53 @@ def pairwise_form(size: int, tables: list[Table], max_weight: float) -> Pairwise
     )
 
 
-def _add(terms: _Terms, table: Table) -> None:
-    spins = sorted(table.spins)
-    weights = walsh_transform(table.spread_over(spins)[None], len(spins)).ravel().tolist()
-    for chosen, weight in zip(product([0, 1], repeat=len(spins)), weights, strict=True):
+def _add(terms: _Terms, table: Table, first_helper: int) -> int:
+    """Add a table's biases and couplings, and count its helpers."""
+    spins, arity = sorted(table.spins), len(table.spins)
+    subsets = np.array(list(product([0, 1], repeat=arity)))
+    walsh = walsh_transform(np.eye(1 << arity).reshape(1, -1, *[2] * arity), arity)[0].T
+    inputs = np.c_[np.ones(1 << arity), 2 * subsets - 1]
+    logs = table.spread_over(spins).ravel()
+    helpers = _fit_helpers(logs, inputs, walsh[subsets.sum(axis=1) > 2])
+    rest = walsh @ (logs - _summed_out(helpers, inputs))
+    for chosen, weight in zip(subsets, rest.tolist(), strict=True):
         terms[tuple(compress(spins, chosen))] += weight
+    for helper, (bias, *couplings) in enumerate(helpers.tolist(), first_helper):
+        terms[helper,] = bias
+        terms.update({(spin, helper): w for spin, w in zip(spins, couplings, strict=True)})
+    return len(helpers)
 
 
-def _replace_product(terms: _Terms, spins: tuple[int, ...], helper: int) -> None:
-    arity, wanted = len(spins), terms[spins]
-    states = 2.0 * np.indices((2,) * arity) - 1
-    signs, products = np.ones(arity), states.prod(axis=0)
+def _summed_out(helpers: Floats, inputs: Floats) -> Floats:
+    fields = helpers @ inputs.T
+    logs: Floats = np.logaddexp(fields, -fields).sum(axis=0)
+    return logs
 
-    def summed_out(w: float) -> Floats:
-        field = w * (np.tensordot(signs, states, 1) + arity % 2)
-        logs: Floats = np.logaddexp(field, -field)
-        return logs
 
-    def achieved(w: float) -> float:
-        return float((summed_out(w) * products).mean())
+def _fit_helpers(logs: Floats, inputs: Floats, products: Floats) -> Floats:
+    """Each helper's bias and couplings: as few helpers as match `products @ logs`."""
+    rng, width = np.random.default_rng(0), inputs.shape[1]
 
-    signs[0] = np.sign(wanted * achieved(1.0))
-    w = brentq(lambda w: abs(achieved(w)) - abs(wanted), 0, 2 + 5 * abs(wanted))
-    _add(terms, Table(spins, -summed_out(w)[None]))
-    terms[helper,] = w * (arity % 2)
-    for spin, sign in zip(spins, signs, strict=True):
-        terms[spin, helper] = sign * w
+    def misfit(weights: Floats, ridge: float = 0.0) -> Floats:
+        missing = products @ (_summed_out(weights.reshape(-1, width), inputs) - logs)
+        return np.append(missing, ridge * weights)
+
+    def slopes(weights: Floats, ridge: float) -> Floats:
+        changes = np.tanh(inputs @ weights.reshape(-1, width).T)[..., None] * inputs[:, None]
+        return np.vstack([products @ changes.reshape(len(logs), -1), ridge * np.eye(len(weights))])
+
+    def fitted(helpers: int) -> Floats:
+        weights: Floats = rng.normal(0, 0.7, helpers * width)
+        for ridge in _RIDGES if helpers else ():
+            weights = least_squares(misfit, weights, slopes, method="lm", args=[ridge], max_nfev=60).x
+        return weights
+
+    helpers = 0
+    while True:
+        fits = [fitted(helpers) for _ in range(_STARTS)]
+        if good := [w for w in fits if np.abs(misfit(w)).max(initial=0) <= _NEGLIGIBLE]:
+            return min(good, key=lambda w: float(w @ w)).reshape(-1, width)
+        helpers += 1 + helpers // 4
 
 
 def _share_bias(terms: _Terms, spin: int, first_helper: int, max_weight: float) -> int:
