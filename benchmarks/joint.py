@@ -5,16 +5,15 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-import pyagrum
 
 from benchmarks import knowledge_bases as shapes
+from benchmarks import peers
 from benchmarks.knowledge import answered, loading, with_knowledge
 from benchmarks.measure import Figure, at_most, duration, faster, megabytes, once, warm
-from benchmarks.networks import Network, givens, random_network
+from benchmarks.networks import givens, random_network
 from pln_thrml import KnowledgeBase
 
 SAMPLES = 27_778  # independent ones, for a standard error of 0.003
-PEER_SECONDS = 20
 
 
 def figures(options: object) -> Iterator[Figure]:
@@ -45,8 +44,17 @@ def _wide_network() -> Iterator[Figure]:
     ours = once(lambda: base.conclusions("$x", givens(evidence)))
     truth = base.conclusions("$x", givens(evidence), tolerance=0.001, seed=1)
     exact = np.array([truth[f"x{node}"].strength for node in range(2000)])
-    name, seconds = _best_of_pyagrum(network, evidence, exact)
-    yield faster("All marginals of 2,000 nodes, 100 of them given", ours, name, seconds, 20)
+    work = "All marginals of 2,000 nodes, 100 of them given"
+    for name, runs in ("pyAgrum", peers.by_pyagrum), ("pgmpy", peers.by_pgmpy):
+        # The time to reach our error, which falls as 1/√time.
+        seconds, method = min(
+            (seconds * np.mean((np.nan_to_num(found) - exact) ** 2) / 0.003**2, method)
+            for method, seconds, found in runs(network, evidence)
+        )
+        yield faster(work, ours, f"{name}'s {method}, extrapolated", seconds, 20)
+        work = "The same"
+    if not peers.problog_answers(network, evidence):
+        yield Figure(work, duration(ours), f"ProbLog: no answer in {3 * peers.SECONDS} s")
 
     in_numpy = warm(lambda: network.draw(SAMPLES, np.random.default_rng(0)).mean(axis=1))
     again = warm(lambda: base.conclusions(seed=time.perf_counter_ns()))
@@ -55,34 +63,6 @@ def _wide_network() -> Iterator[Figure]:
     yield faster(
         "The same, compiling the statements too", first, "forward sampling in NumPy", in_numpy, 3
     )
-
-
-def _best_of_pyagrum(
-    network: Network, evidence: dict[int, int], exact: np.ndarray
-) -> tuple[str, float]:
-    """The time to reach our RMS error, from that after a fixed time. It falls as 1/√time."""
-    model = pyagrum.BayesNet()
-    for node, (parents, table) in enumerate(zip(network.parents, network.tables, strict=True)):
-        model.add(f"x{node}", 2)
-        for parent in parents[::-1]:
-            model.addArc(parent, node)
-        model.cpt(node).fillWith(np.stack([1 - table, table], axis=1).ravel().tolist())
-    times = {}
-    for name in (
-        "GibbsSampling",
-        "WeightedSampling",
-        "ImportanceSampling",
-        "LoopyImportanceSampling",
-    ):
-        engine = getattr(pyagrum, name)(model)
-        engine.setEvidence(evidence)
-        engine.setMaxTime(PEER_SECONDS)
-        engine.setEpsilon(1e-12)
-        engine.setMinEpsilonRate(1e-12)
-        seconds = once(engine.makeInference)
-        errors = np.array([engine.posterior(node)[1] for node in range(2000)]) - exact
-        times[f"pyAgrum's {name}, extrapolated"] = seconds * np.mean(errors**2) / 0.003**2
-    return min(times.items(), key=lambda entry: np.nan_to_num(entry[1], nan=np.inf))
 
 
 def _large_tree() -> Iterator[Figure]:

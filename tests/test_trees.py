@@ -143,7 +143,7 @@ def test_the_classifier_beats_naive_bayes_inside_scikit_learn():
 
 def test_discriminative_training_improves_grid_trees():
     def fitted(epochs):
-        model = TreeClassifier(2, grid_edges(8, 8), binarize=7, discriminative_epochs=epochs)
+        model = TreeClassifier(2, 1, grid_edges(8, 8), binarize=7, discriminative_epochs=epochs)
         return model.fit(IMAGES[::2], DIGITS[::2])
 
     counted, trained = fitted(0), fitted(20)

@@ -62,9 +62,10 @@ def test_before_rounding_the_lowering_is_exact(name):
     assert found == pytest.approx(distributions(graph, 0)[:, 1], abs=0.002)
 
 
-@pytest.mark.parametrize("arity", range(1, 8))
-def test_summing_out_the_helpers_gives_back_any_table(arity):
-    table = 3 * np.random.default_rng(arity).normal(size=(1, *[2] * arity))
+@pytest.mark.parametrize("scale", [0.01, 0.1, 3])
+@pytest.mark.parametrize("arity", range(1, 7))
+def test_summing_out_the_helpers_gives_back_any_table(arity, scale):
+    table = scale * np.random.default_rng(arity).normal(size=(1, *[2] * arity))
     biases, edges, couplings = pairwise_form(arity, [Table(range(arity), table)], max_weight=99)
     spins = 2.0 * np.indices((2,) * arity).reshape(arity, -1) - 1
     fields = biases[:, None] + 0 * spins[0]

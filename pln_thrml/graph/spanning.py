@@ -11,6 +11,7 @@ from pln_thrml.arrays import MISSING, Floats, Ints
 from pln_thrml.errors import PLNError
 
 _CELLS_AT_ONCE = 2**22
+_JITTER = 0.5
 
 
 class Tree(NamedTuple):
@@ -62,23 +63,32 @@ def random_trees(edges: ArrayLike, count: int, seed: int = 0, size: int | None =
     return Tree.stack([maximum_tree(nodes, pairs, rng.random(len(pairs))) for _ in range(count)])
 
 
-def chow_liu(rows: ArrayLike, smoothing: float = 0.0) -> Tree:
+def chow_liu(rows: ArrayLike) -> Tree:
     """The tree of the most mutual information among columns of values 0, 1, … or `MISSING`.
 
     Columns that tell nothing about each other are not joined.
     """
-    information = mutual_information(np.asarray(rows), smoothing)
+    return Tree(*[part[0] for part in chow_liu_ensemble(rows, 1)])
+
+
+def chow_liu_ensemble(rows: ArrayLike, count: int, seed: int = 0) -> Tree:
+    """A batch of the Chow–Liu tree and of others, for which the informations are jittered."""
+    information = mutual_information(np.asarray(rows))
     edges = np.argwhere(np.triu(information, 1) > 1e-9)
-    return maximum_tree(len(information), edges, information[*edges.T])
+    jitter = np.random.default_rng(seed).lognormal(0, _JITTER, (count, len(edges)))
+    jitter[0] = 1
+    return Tree.stack(
+        [maximum_tree(len(information), edges, w) for w in jitter * information[*edges.T]]
+    )
 
 
-def mutual_information(rows: Ints, smoothing: float = 0.0) -> Floats:
+def mutual_information(rows: Ints) -> Floats:
     """Of each pair of columns, over the rows that hold both. One matrix product counts them all."""
     sizes = np.maximum(rows.max(axis=0, initial=0).astype(int) + 1, 1)
     columns = np.repeat(np.arange(len(sizes)), sizes)
     starts = sizes.cumsum() - sizes
     values = (np.arange(len(columns)) - starts[columns]).astype(rows.dtype)
-    counts = np.full((len(columns), len(columns)), float(smoothing))
+    counts = np.zeros((len(columns), len(columns)))
     step = max(_CELLS_AT_ONCE // len(columns), 256)
     for first in range(0, len(rows), step):
         indicators = (rows[first : first + step, columns] == values).astype(np.float32)
@@ -99,9 +109,10 @@ def mutual_information(rows: Ints, smoothing: float = 0.0) -> Floats:
 
 def pair_counts(rows: Ints, tree: Tree, values: int) -> Floats:
     """`(columns, own value, parent's value)`, over the rows that hold both."""
-    counts = np.zeros((len(tree.parents), values * values))
-    for column, parent in enumerate(tree.parents):
-        own, other = rows[:, column].astype(int), rows[:, parent]
-        cells = (own * values + other)[(own != MISSING) & (other != MISSING)]
-        counts[column] = np.bincount(cells, minlength=values * values)
+    size = len(tree.parents)
+    counts, step = np.zeros(size * values**2), _CELLS_AT_ONCE // size + 1
+    for first in range(0, len(rows), step):
+        own, other = (part := rows[first : first + step]), part[:, tree.parents]
+        cells = (np.arange(size) * values + own) * values + other
+        counts += np.bincount(cells[(own != MISSING) & (other != MISSING)], minlength=len(counts))
     return counts.reshape(-1, values, values)

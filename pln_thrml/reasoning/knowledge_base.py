@@ -7,7 +7,7 @@ from pln_thrml.knowledge import bif
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.reader import read_term, read_terms
-from pln_thrml.knowledge.store import Store
+from pln_thrml.knowledge.store import Store, paused_collector
 from pln_thrml.knowledge.tables import read_table
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
@@ -109,7 +109,8 @@ def load(*paths: FilePath) -> KnowledgeBase:
 def learn(path: FilePath) -> KnowledgeBase:
     """Base rates, and links along the most informative tree, from a CSV file."""
     base = KnowledgeBase()
-    base.store = Store(learned_atoms(read_table(path)))
+    with paused_collector():
+        base.store = Store(learned_atoms(read_table(path)))
     return base
 
 

@@ -16,6 +16,8 @@ from pln_thrml.graph import FactorGraph, Factors
 from pln_thrml.graph.elimination import normalise
 from pln_thrml.graph.spanning import Tree
 
+_FORBIDDEN = -1e30  # for −∞, whose product with 0 is not a number
+
 
 class TreeModel(NamedTuple):
     """A pytree, for `jit`, `grad` and `vmap`. Leading axes of its arrays broadcast as a batch.
@@ -123,9 +125,11 @@ def _log_normaliser(model: TreeModel) -> Array:
 
 
 def _score(model: TreeModel, states: Array) -> Array:
-    nodes = jnp.arange(len(states))
-    terms = model.unary[nodes, states] + model.pairwise[nodes, states, states[model.tree.parents]]
-    return jnp.sum(terms)
+    """A product with indicators, which a batch of models and states turns into one of matrices."""
+    own = jax.nn.one_hot(states, model.unary.shape[1])
+    cells = own[:, :, None] * own[model.tree.parents, None]
+    score = jnp.vdot(cells, jnp.maximum(model.unary[..., None] + model.pairwise, _FORBIDDEN))
+    return jnp.where(score > _FORBIDDEN / 2, score, -jnp.inf)
 
 
 def _marginals(model: TreeModel) -> Array:

@@ -9,6 +9,7 @@ helper is not tied to one value, so the chains still mix.
 import math
 from collections import defaultdict
 from itertools import compress, product
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ from pln_thrml.graph.ising import walsh_transform
 
 _NEGLIGIBLE = 0.001
 _RIDGES = 3e-2, 1e-3, 1e-5  # small weights first, and then the exact fit nearest to them
+_HELPERS = 1, 2, 3, 4, 6, 8, 11, 14, 18, 24
 _STARTS = 3
 _MOST_BIAS_HELPERS = 4
 
@@ -74,6 +76,8 @@ def _summed_out(helpers: Floats, inputs: Floats) -> Floats:
 def _fit_helpers(logs: Floats, inputs: Floats, products: Floats) -> Floats:
     """Each helper's bias and couplings: as few helpers as match `products @ logs`."""
     rng, width = np.random.default_rng(0), inputs.shape[1]
+    if (largest := np.abs(products @ logs).max(initial=0)) <= _NEGLIGIBLE:
+        return np.empty((0, width))
 
     def misfit(weights: Floats, ridge: float = 0.0) -> Floats:
         missing = products @ (_summed_out(weights.reshape(-1, width), inputs) - logs)
@@ -83,18 +87,21 @@ def _fit_helpers(logs: Floats, inputs: Floats, products: Floats) -> Floats:
         changes = np.tanh(inputs @ weights.reshape(-1, width).T)[..., None] * inputs[:, None]
         return np.vstack([products @ changes.reshape(len(logs), -1), ridge * np.eye(len(weights))])
 
-    def fitted(helpers: int) -> Floats:
+    def fitted(helpers: int) -> tuple[float, float, Floats]:
         weights: Floats = rng.normal(0, 0.7, helpers * width)
-        for ridge in _RIDGES if helpers else ():
-            weights = least_squares(misfit, weights, slopes, method="lm", args=[ridge], max_nfev=60).x
-        return weights
+        for ridge in _RIDGES:
+            scaled = [ridge * min(largest, 1)]
+            weights = least_squares(
+                misfit, weights, slopes, method="lm", args=scaled, max_nfev=60
+            ).x
+        return max(np.abs(misfit(weights)).max(), _NEGLIGIBLE), float(weights @ weights), weights
 
-    helpers = 0
-    while True:
-        fits = [fitted(helpers) for _ in range(_STARTS)]
-        if good := [w for w in fits if np.abs(misfit(w)).max(initial=0) <= _NEGLIGIBLE]:
-            return min(good, key=lambda w: float(w @ w)).reshape(-1, width)
-        helpers += 1 + helpers // 4
+    # If even the most do not fit, the back end measures the loss and refuses.
+    for helpers in [count for count in _HELPERS if count <= len(products) + 1]:
+        error, _, weights = min((fitted(helpers) for _ in range(_STARTS)), key=itemgetter(0, 1))
+        if error <= _NEGLIGIBLE:
+            break
+    return weights.reshape(-1, width)
 
 
 def _share_bias(terms: _Terms, spin: int, first_helper: int, max_weight: float) -> int:
