@@ -2,29 +2,53 @@
 
 import doctest
 import re
+import shlex
+import shutil
 
 import pytest
 from hyperon import Environment, MeTTa
-from programs import ROOT, about
+from programs import ROOT, about, command
 
+import pln_thrml_petta
 from pln_thrml.knowledge.reader import read_term, read_terms
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TOLERANCE = 0.015  # five standard errors of a query
 
 
-def blocks(page, language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S))
+def examples(language):
+    """Each page's blocks in that language, as one text."""
+    block = re.compile(rf"^```{language}\n(.*?)^```", re.M | re.S)
+    return {page.name: text for page in PAGES if (text := "".join(block.findall(page.read_text())))}
 
 
 PROGRAMS = {path.name: path.read_text() for path in sorted(ROOT.glob("metta/*.metta"))}
-PROGRAMS |= {page.name: program for page in PAGES if (program := blocks(page, "metta"))}
+PROGRAMS |= examples("metta")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(copy := shutil.copytree(ROOT / "metta", tmp_path / "metta"))
+    return copy
+
+
+class CloseEnough(doctest.OutputChecker):
+    """Decimals agree within the tolerance, and `...` stands for anything."""
+
+    def check_output(self, want, got, optionflags=0):
+        parts = re.split(r"(\d+\.\d+) *", want)
+        texts = [re.escape(text).replace(re.escape("..."), ".*") for text in parts[::2]]
+        found = re.fullmatch(r"([\d.]+) *".join(texts), got, re.S)
+        return bool(found) and list(map(float, found.groups())) == pytest.approx(
+            list(map(float, parts[1::2])), abs=TOLERANCE
+        )
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_metta(name):
+def test_metta(name, folder):
     """A comment `; => ANSWER` states the one result of the last call before it."""
     program = PROGRAMS[name]
-    metta = MeTTa(env_builder=Environment.custom_env(str(ROOT / "metta"), config_dir=""))
+    metta = MeTTa(env_builder=Environment.custom_env(str(folder), config_dir=""))
     calls = [line for line, term in read_terms(program) if term == "!"]
     answers = dict(zip(calls, metta.run(program), strict=True))
     stated = {
@@ -39,8 +63,31 @@ def test_metta(name):
             assert "(Error " not in str(atoms)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
-def test_python(page, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    examples = doctest.DocTestParser().get_doctest(blocks(page, "pycon"), {}, page.name, None, 0)
-    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
+@pytest.mark.parametrize("name", examples("pycon"))
+def test_python(name):
+    test = doctest.DocTestParser().get_doctest(examples("pycon")[name], {}, name, None, 0)
+    assert doctest.DocTestRunner(CloseEnough()).run(test).failed == 0
+
+
+@pytest.mark.parametrize("name", examples("console"))
+def test_commands(name):
+    for line, output in re.findall(
+        r"^\$ pln-thrml (.*)\n((?:[^$].*\n)*)", examples("console")[name], re.M
+    ):
+        finished = command(*shlex.split(line))
+        assert finished.exit_code == 0
+        assert CloseEnough().check_output(output, finished.stdout), finished.stdout
+
+
+def test_petta():
+    [_, (_, (_, (name, *premises)))] = read_terms(examples("petta")["upstream.md"])
+    rule = getattr(pln_thrml_petta, name.removeprefix("pln_thrml_petta."))
+    assert tuple(rule(*map(list, premises))) == about(("stv", 0.724, 0.765))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+        assert (page.parent / target).exists()
+        if heading:
+            assert f"# {heading.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()

@@ -22,12 +22,16 @@ def draw_placement(layout: Layout, names: Sequence[Term], title: str, path: File
         "Blue couplings are positive, red negative.",
     )
     graph = new_graph(
-        label=label(title, *key), labelloc="t", outputorder="edgesfirst", inputscale=72
+        label=label(title, *key),
+        labelloc="t",
+        outputorder="edgesfirst",
+        inputscale=72,
+        splines="curved",
     )
     corner = layout.cells.min(axis=0, initial=max(chip.rows, chip.columns))
     cells = [tuple(cell) for cell in (layout.cells - corner).tolist()]
     spans = (layout.cells - corner).max(axis=0, initial=0) + 1
-    pitch = min(_SIDE / spans.max(), 60)
+    pitch = min(_SIDE / spans.max(), 36)
     graph.node_attr.update(shape="point", width=0.03, color="gray75")
     graph.edge_attr.update(dir="none")
     for row, column in product(*map(range, spans)):
