@@ -54,6 +54,8 @@ SAVED = {
     "spaces and quotes": CLEAN.replace(",", " , ").replace("grey ", '"grey"'),
     "other words": CLEAN.replace("yes,", "TRUE,").replace("yes", "Y").replace(",no,", ",0,"),
     "capitals": CLEAN.replace("storm", "Storm", 3),
+    "other keyboards": CLEAN.replace("grey", "ｇｒｅｙ", 2).replace("clear", "clear.\xa0", 2),
+    "spreadsheet errors": CLEAN + "#DIV/0!,#N/A,#REF!\n",
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,\n\n", 5),
     "title": "Weather, 2024\n\n" + CLEAN,
     "padded title": "Weather,,\n" + CLEAN,
@@ -65,6 +67,18 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_tables_as_people_save_them(learn, name):
     assert list(learn(SAVED[name])) == list(learn(CLEAN))
+
+
+@pytest.mark.parametrize("footer", ["Total,150,160", "Source: our own diary"])
+def test_a_footer_is_named_and_left_out(learn, footer):
+    with pytest.warns(UserWarning, match=":402: this total or note"):
+        assert list(learn(CLEAN + footer)) == list(learn(CLEAN))
+
+
+def test_one_number_or_word_in_several_spellings_is_one_value(learn):
+    base = learn("dose;town\n0,5;Köln\n0.50;Ko\u0308ln\n5E-01;köln\n2.0;Lyon\n")
+    assert base.query("(Is dose 0.5)", backend="exact").strength == 0.75
+    assert base.query("(Is town Köln)", "(Not (Is dose 2))", backend="exact").strength > 0.999
 
 
 def test_missing_cells_leave_the_knowledge_consistent(learn):

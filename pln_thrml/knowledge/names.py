@@ -11,14 +11,17 @@ NO = frozenset(["no", "n", "false", "f", "0", "off"])
 
 _PLAIN = re.compile(r"[^\W\d][\w.-]*")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_FRACTION = re.compile(r"-?[0-9]+\.[0-9]*[1-9]")
 # The interpreter gives these a meaning, or we read them as the heads of statements.
 _RESERVED = frozenset(["True", "False", "Empty", "NotReducible", "Error", "Sentence", "OneOf"])
 
 
 def as_term(name: str) -> Term:
-    """A symbol or a whole number where that reads back as the same name, and else a string."""
+    """A symbol or a number where that reads back as the same name, and else a string."""
     if _WHOLE_NUMBER.fullmatch(name):
         return int(name)
+    if _FRACTION.fullmatch(name) and repr(float(name)) == name:
+        return float(name)
     return name if _PLAIN.fullmatch(name) and name not in _RESERVED else quote(name)
 
 

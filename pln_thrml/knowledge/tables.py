@@ -5,24 +5,22 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from pln_thrml.arrays import MISSING, Ints
+from pln_thrml.arrays import Ints
 from pln_thrml.errors import PLNError, SourceError
+from pln_thrml.knowledge.cells import BLANKS, coded_column, tidied
 from pln_thrml.knowledge.files import FilePath, read_text
 from pln_thrml.knowledge.names import NO, YES, Column, is_yes_no
 from pln_thrml.knowledge.terms import quote
 
-MAX_VALUES = 64
-_FEW_NUMBERS = 10
+_ROWS_TO_JUDGE = 10
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_BLANKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-"])
-_FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
-_WHOLE = re.compile(r"^(-?[0-9]+)\.0+$")
+_TOTAL = re.compile(r"(grand )?(totals?|sum)\b", re.IGNORECASE)
 
 
 class Data(NamedTuple):
@@ -52,10 +50,14 @@ def read_table(path: FilePath) -> Data:
                 f"this row has {len(row)} cells, and the header on line {line} has {len(header)}"
             )
             raise SourceError(path, number, cause)
-    names = [name.strip() for name in header]
+    if len(header) > 1 and _is_footer(body):
+        warnings.warn(f"{path}:{body.pop()[0]}: this total or note is left out", stacklevel=1)
+    names = list(map(tidied, header))
     cells = list(zip_longest(*[row for _, row in body], fillvalue=""))
     _check_header(names, cells, path, line)
-    found = [_column(*entry, path) for entry in enumerate(zip(names, cells, strict=False), 1)]
+    found = [
+        coded_column(n, *entry, path) for n, entry in enumerate(zip(names, cells, strict=False), 1)
+    ]
     if not (kept := [entry for entry in found if entry]):
         raise PLNError(f"{path}: no column holds a few values that repeat")
     return Data([column for column, _ in kept], np.array([codes for _, codes in kept]).T)
@@ -88,6 +90,13 @@ def _is_header(row: list[str], width: int) -> bool:
     return len(row) >= width and sum(map(bool, map(str.strip, row))) >= min(width, 2)
 
 
+def _is_footer(body: list[tuple[int, list[str]]]) -> bool:
+    """The last row is a total or a lone cell, and starts as no other row does."""
+    *others, (_, last) = body
+    looks_so = len(last) == 1 or _TOTAL.match(last[0])
+    return bool(others and looks_so) and all(row[0] != last[0] for _, row in others)
+
+
 def _check_header(
     names: list[str], cells: list[tuple[str, ...]], path: FilePath, line: int
 ) -> None:
@@ -98,49 +107,9 @@ def _check_header(
             raise SourceError(path, line, f"{count} columns are named {quote(name)}; rename them")
     if any(column[0] in column[1:] for column in cells):
         return
-    for name, column in zip(names, cells, strict=False):
-        rest = {cell.strip().casefold() for cell in set(column[1:])} - _BLANKS
+    for column in cells:
+        rest = {cell.strip().casefold() for cell in set(column[1:])} - BLANKS
         first = column[0].strip().casefold()
-        if len(column) > _FEW_NUMBERS and is_yes_no(rest) and first not in YES | NO | _BLANKS:
+        if len(column) > _ROWS_TO_JUDGE and is_yes_no(rest) and first not in YES | NO | BLANKS:
             cause = f"either this row or the next, with {quote(column[0])}, could be the header"
-            raise SourceError(path, line, f"{cause} of {quote(name)}; remove the other")
-
-
-def _column(
-    position: int, entry: tuple[str, Sequence[str]], path: FilePath
-) -> tuple[Column, Ints] | None:
-    name, cells = entry
-    tally = Counter(cells)
-    keys = {cell: _WHOLE.sub(r"\1", cell.strip()).casefold() for cell in tally}
-    spellings: dict[str, str] = {}
-    for cell in sorted(tally, key=lambda cell: (-tally[cell], cell)):
-        if keys[cell] not in _BLANKS:
-            spellings.setdefault(keys[cell], _WHOLE.sub(r"\1", cell.strip()))
-    if not spellings:
-        return None
-    if is_yes_no(spellings):
-        values, codes = ["no", "yes"], {key: int(key in YES) for key in spellings}
-    else:
-        filled = sum(count for cell, count in tally.items() if keys[cell] in spellings)
-        if kind := _unsuitable(list(spellings), filled):
-            called = quote(name) if name else position
-            advice = f"the column {called} holds {kind}, and is left out; group them to keep it"
-            warnings.warn(f"{path}: {advice}", stacklevel=1)
-            return None
-        values = sorted(spellings.values())
-        codes = {key: values.index(spelling) for key, spelling in spellings.items()}
-    if not name:
-        raise PLNError(f"{path}: column {position} has values but no name; name it")
-    code_of = {cell: codes.get(key, MISSING) for cell, key in keys.items()}
-    return Column.named(name, values), np.fromiter(
-        map(code_of.__getitem__, cells), np.int8, len(cells)
-    )
-
-
-def _unsuitable(values: list[str], filled: int) -> str:
-    count = len(values)
-    if count > _FEW_NUMBERS and sum(bool(_FRACTION.fullmatch(v)) for v in values) > count / 2:
-        return f"{count:,} different numbers"
-    if count > MAX_VALUES or (count > 4 and count > 0.9 * filled):
-        return f"{count:,} different values, as identifiers do"
-    return ""
+            raise SourceError(path, line, f"{cause}; remove the other")

@@ -24,7 +24,7 @@ def draw_placement(layout: Layout, names: Sequence[Term], title: str, path: File
     graph = new_graph(
         label=label(title, *key),
         labelloc="t",
-        outputorder="edgesfirst",
+        outputorder="nodesfirst",
         inputscale=72,
         splines="curved",
     )
