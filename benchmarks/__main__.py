@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -14,6 +15,7 @@ parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all 
 parser.add_argument("--write", action="store_true", help="also put the tables in docs/figures.md")
 parser.add_argument("--networks", type=Path, help="a folder of BIF and UAI networks to check")
 options = parser.parse_args()
+warnings.simplefilter("ignore", FutureWarning)  # the peers' own
 
 for suite in options.suites or SUITES:
     print(f"\n{suite}\n", *HEADER, sep="\n")

@@ -1,5 +1,7 @@
 """The failures that users are meant to see. Each message names the cause and the fix."""
 
+GIVE_A_PROBABILITY = "give a number from 0 to 1, written like 0.5"  # to MeTTa, .5 is a symbol
+
 
 class PLNError(ValueError):
     """A call that cannot be answered. MeTTa shows it as `(Error call "message")`."""

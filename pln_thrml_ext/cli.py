@@ -84,7 +84,12 @@ def _question(command: Callable[..., None]) -> click.Command:
             click.option(
                 "--background", type=float, default=DEFAULTS.background, show_default=True
             ),
-            click.option("--backend", type=click.Choice(BACKENDS), default=DEFAULTS.backend),
+            click.option(
+                "--backend",
+                type=click.Choice(BACKENDS),
+                default=DEFAULTS.backend,
+                show_default=True,
+            ),
             click.option(
                 "--chip", default="(Chip)", callback=_chip, help="Such as '(Chip (bits 10))'."
             ),
@@ -101,7 +106,7 @@ def _print_json(value: object) -> None:
 
 @_question
 def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> None:
-    """Ask the joint model of FILES about TERM, or about every match if it has variables."""
+    """Ask the joint model of FILES about TERM. With variables, ask about every match."""
     base, is_single = pln_thrml.load(*files), is_ground(read_term(term))
     if is_single:
         found = {pln_thrml.show(read_term(term)): base.query(term, **options)}
@@ -128,7 +133,7 @@ def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **opt
 @click.argument("files", type=FILE, nargs=-1, required=True)
 @JSON
 def check(files: tuple[Path, ...], in_json: bool) -> None:
-    """Report contradictory links, cycles and base rates that cannot hold. Status 1 if any."""
+    """Find contradictions, cycles and impossible base rates. The status is 1 if there are any."""
     findings = pln_thrml.load(*files).check()
     if in_json:
         _print_json([as_json.of_problem(*finding) for finding in findings])

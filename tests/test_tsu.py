@@ -158,6 +158,13 @@ def test_what_would_not_mix_is_refused():
         backend("tsu")(HARD["stiff loop"], Request([0], tolerance=0.001))
 
 
+def test_a_proof_reports_its_cost():
+    proved = KnowledgeBase("(A (stv 0.8 0.9)) ((Implication A B) (stv 0.9 0.9))").prove(
+        "B", backend="tsu"
+    )
+    assert (proved.strength, len(proved.chip_run.layout.cells)) == (about(0.724, 0.02), 2)
+
+
 def test_from_metta(metta):
     metta.run("!(thrml-set! backend tsu) !(thrml-set! chip (Chip (rows 2) (columns 4) (bits 9)))")
     _, value, *rest = result(metta, "(thrml-report (thrml-mp (stv 0.8 0.9) (stv 0.9 0.85)))")
@@ -176,6 +183,7 @@ def test_from_metta(metta):
         ("(Chip (rows 2.5))", "rows is 2.5"),
         ("(Chip (max-weight 0))", "above 0"),
         ("(Chip (offsets (1 1)))", "odd sum"),
+        ("(Chip (offsets (0 100001)))", "up to 100"),
         ("(Chip (offsets))", "give pairs"),
     ],
 )

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from pln_thrml.arrays import MAX_VALUES
-from pln_thrml.errors import PLNError, SourceError
+from pln_thrml.errors import GIVE_A_PROBABILITY, PLNError, SourceError
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show
 from pln_thrml.knowledge.unification import renamed
 
@@ -219,7 +219,7 @@ def _numbers(truth: Term, term: Term) -> tuple[float, float]:
 def _number(value: Term, role: str, term: Term) -> float:
     if (type(value) is float or type(value) is int) and 0 <= value <= 1:
         return float(value)
-    raise PLNError(f"the {role} of {brief(term)} is {brief(value)}; give a number from 0 to 1")
+    raise PLNError(f"the {role} of {brief(term)} is {brief(value)}; {GIVE_A_PROBABILITY}")
 
 
 def _refuse_if_it_has_a_truth_value(atom: Term) -> list[Statement]:

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pln_thrml.arrays import Real
-from pln_thrml.errors import PLNError
+from pln_thrml.arrays import Real, is_number
+from pln_thrml.errors import GIVE_A_PROBABILITY, PLNError
 from pln_thrml.truth import TruthValue
 
 Premise: TypeAlias = TruthValue | tuple[ArrayLike, ArrayLike] | ArrayLike
@@ -71,17 +71,12 @@ def check_probability(value: Any, role: str, name: str) -> Real:
     if given.dtype.kind in "fiu":
         valid = (given >= 0) & (given <= 1)
     else:
-        valid = np.reshape([_is_probability(item) for item in given.flat], given.shape)
+        valid = np.reshape([is_number(item, 0, 1) for item in given.flat], given.shape)
     if not valid.all():
         index = np.unravel_index(np.argmin(valid), valid.shape)
         wrong = f'"{given[index]}"' if isinstance(given[index], str) else given[index]
-        raise PLNError(f"{role} {name}{at(index)} is {wrong}; give a number from 0 to 1")
+        raise PLNError(f"{role} {name}{at(index)} is {wrong}; {GIVE_A_PROBABILITY}")
     return given.astype(float) if given.ndim else float(given)
-
-
-def _is_probability(item: Any) -> bool:
-    is_number = isinstance(item, int | float | np.integer | np.floating)
-    return is_number and not isinstance(item, bool) and 0 <= item <= 1
 
 
 def at(index: Sequence[Any]) -> str:

@@ -7,6 +7,7 @@ from pln_thrml.arrays import is_number
 from pln_thrml.errors import PLNError
 
 MAX_SIDE = 1000
+MAX_OFFSET = 100
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Chip:
                 object.__setattr__(self, "offsets", tuple(map(tuple, offsets)))
             case _:
                 raise PLNError(
-                    f"the chip's offsets are {self.offsets}; give pairs of whole numbers, each"
-                    " with an odd sum so that two colours suffice"
+                    f"the chip's offsets are {self.offsets}; give pairs of whole numbers up to"
+                    f" {MAX_OFFSET}, each with an odd sum so that two colours suffice"
                 )
 
     @property
@@ -61,7 +62,7 @@ class Chip:
 def _joins_colours(offset: object) -> bool:
     match offset:
         case [Integral() as a, Integral() as b]:
-            return int(a) % 2 != int(b) % 2
+            return int(a) % 2 != int(b) % 2 and max(abs(int(a)), abs(int(b))) <= MAX_OFFSET
     return False
 
 

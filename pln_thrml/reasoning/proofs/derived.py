@@ -37,12 +37,13 @@ def conclude(values: Sequence[Derived], settings: Settings) -> list[Conclusion]:
     for value in values:
         _collect_chains(value, chains)
     sampled: dict[int, tuple[float, float]] = {}
-    graph, samples = None, 0
+    graph, samples, run = None, 0, None
     if chains:
         graph, lasts = compile_chains(list(chains.values()))
         estimate = sample(graph, lasts, settings)
         pairs = zip(estimate.probability[0].tolist(), estimate.stderr[0].tolist(), strict=True)
         sampled, samples = dict(zip(chains, pairs, strict=True)), estimate.samples
+        run = estimate.chip_run
 
     def measure(value: Derived) -> tuple[float, float]:
         """The strength and its standard error."""
@@ -53,7 +54,10 @@ def conclude(values: Sequence[Derived], settings: Settings) -> list[Conclusion]:
         return strength, abs(combine(*map(operator.add, strengths, errors)) - strength)
 
     measured = zip(values, map(measure, values), strict=True)
-    return [Conclusion(s, v.confidence, stderr, samples, (), graph) for v, (s, stderr) in measured]
+    return [
+        Conclusion(s, v.confidence, stderr, samples, (), graph, (), run)
+        for v, (s, stderr) in measured
+    ]
 
 
 def _collect_chains(value: Derived, chains: dict[int, Chain]) -> None:
