@@ -21,7 +21,6 @@ class Forests:
 
     def __init__(self, tables: Sequence[Table], values: Sequence[int]) -> None:
         self._values = values
-        self._scopes = [table.spins for table in tables]
         self.factors_of: dict[int, list[int]] = {}
         self._couplings: dict[int, dict[int, float]] = {}
         for index, table in enumerate(tables):

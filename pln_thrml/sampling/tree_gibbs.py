@@ -154,7 +154,7 @@ class _Builder:
         if (key := (index, spin, parent)) not in self._known:
             table = self._factors[index]
             others = [other for other in table.spins if other not in (spin, parent)]
-            logs = table.spread_over([spin, *[parent] * (parent is not None), *others])[0]  # type: ignore[list-item]
+            logs = table.spread_over([spin, *([] if parent is None else [parent]), *others])[0]
             logs = softened(logs.ravel()).reshape(logs.shape)
             planes = logs[1:] - logs[0]
             if parent is not None:

@@ -83,7 +83,10 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         probabilities = np.exp(self.predict_log_proba(X))
-        return probabilities / probabilities.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        probabilities /= probabilities.sum(
+            axis=1, keepdims=True
+        )  # float32 leaves them a little off
+        return probabilities
 
     def predict(self, X: ArrayLike) -> Any:
         best = self.predict_log_proba(X).argmax(axis=1)

@@ -30,7 +30,7 @@ class Oriented:
     def __init__(self, relevant: Relevant, asked: Sequence[Variable]) -> None:
         self.relevant, self.notes = relevant, list(relevant.notes)
         self.subjects = {v: None for f in relevant.subjects.values() for v in variables_of(f)}
-        self._members: dict[Group, list[Variable]] = {}
+        self._members: dict[Group | None, list[Variable]] = {}
         for variable, group in relevant.groups.items():
             self._members.setdefault(group, []).append(variable)
         self.distances = self._measure()
@@ -40,11 +40,9 @@ class Oriented:
         self.groups: dict[Group, list[Variable]] = {}
         for variable, links in self.links.items():
             if len(links) > 1:
-                links.sort(
-                    key=lambda link: (repr(link.antecedent), link[2:5], show(link[5][0].term))
-                )
-            if group := relevant.groups.get(variable):  # type: ignore[assignment]
-                self.groups.setdefault(group, []).append(variable)
+                links.sort(key=_in_a_fixed_order)
+            if variable in relevant.groups:
+                self.groups.setdefault(relevant.groups[variable], []).append(variable)
 
     def graph(self, merge_groups: bool = False) -> tuple[rx.PyDiGraph, dict[Variable, int]]:
         """The directed links as a graph, and each variable's node in it."""
@@ -92,7 +90,7 @@ class Oriented:
                     or is_reached(link.antecedent, distances.__contains__)
                 ]
                 for variable in layer if unopened else ():
-                    following += unopened.pop(relevant.groups.get(variable), ())  # type: ignore[arg-type]
+                    following += unopened.pop(relevant.groups.get(variable), ())
         return distances
 
     def _firing(self, variable: Variable) -> list[Link]:
@@ -147,6 +145,12 @@ class Oriented:
                     pending += variables_of(link.antecedent)
                 if (subject := split_copy(variable)[0]) is not NOBODY:
                     pending += variables_of(relevant.subjects[subject])
-                if members := unopened.pop(relevant.groups.get(variable), None):  # type: ignore[arg-type]
+                if members := unopened.pop(relevant.groups.get(variable), None):
                     pending += [member for member in members if self.links[member]]
         return found
+
+
+def _in_a_fixed_order(link: Link) -> tuple[object, ...]:
+    """So that the order of the statements never changes the graph."""
+    numbers = link.value, link.strength, link.confidence
+    return repr(link.antecedent), numbers, show(link.statements[0].term)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from itertools import filterfalse
+from typing import NamedTuple, TypeVar
 
 from pln_thrml.compile.joint.binding import Binder
 from pln_thrml.compile.joint.catalogue import Catalogue
@@ -21,9 +22,11 @@ from pln_thrml.compile.joint.formulas import (
 )
 from pln_thrml.compile.joint.symmetry import Component
 from pln_thrml.errors import LimitError
-from pln_thrml.knowledge.terms import Term
+from pln_thrml.knowledge.terms import Term, is_form
 
 MAX_VARIABLES = 1_000_000
+
+_Entry = TypeVar("_Entry", Link, Fact)
 
 
 class Group(NamedTuple):
@@ -96,7 +99,7 @@ class Relevant:
             self.collect([variable for variable in seen if variable in soft])
         return None
 
-    def _confident(self, entries: list[Link] | list[Fact]) -> list:  # type: ignore[type-arg]
+    def _confident(self, entries: list[_Entry]) -> list[_Entry]:
         for entry in entries:
             if not entry.confidence:
                 self.notes.append(Note(entry.statements, "its confidence is 0"))
@@ -132,15 +135,28 @@ class Relevant:
         """The variables that have a fact, and may be something other than a root."""
         catalogue, knowledge = self.catalogue, self.catalogue.knowledge
 
+        has_rule = cache(knowledge.rules.has_candidates)
+
+        def stands_apart(term: Term) -> bool:
+            """A quick test for the many facts that no link names and no rule can conclude."""
+            shape = (term[0], *["$_"] * (len(term) - 1)) if type(term) is tuple and term else term
+            return not (
+                term in knowledge.incoming
+                or term in knowledge.outgoing
+                or ("Not", term) in knowledge.incoming
+                or ("Not", term) in knowledge.outgoing
+                or is_form(term, "Is", 2)
+                or (knowledge.rules.terms and has_rule(shape))
+            )
+
         def is_soft(variable: Variable) -> bool:
-            ends = catalogue.spellings(variable)
-            return (
-                bool(catalogue.links_into(variable) or self._copies.component(variable))
-                or (bool(knowledge.rules.terms) and any(map(knowledge.rules.has_candidates, ends)))
-            )  # fmt: skip
+            if catalogue.links_into(variable) or self._copies.component(variable):
+                return True
+            return bool(knowledge.rules.terms) and any(map(has_rule, catalogue.spellings(variable)))
 
         if Relevant not in knowledge.views:
-            stated = [v for term in knowledge.facts for v in variables_of(catalogue.formula(term))]
+            terms = filterfalse(stands_apart, knowledge.facts)
+            stated = [v for term in terms for v in variables_of(catalogue.formula(term))]
             knowledge.views[Relevant] = dict.fromkeys(filter(is_soft, stated))
         soft: dict[Variable, None] = knowledge.views[Relevant]
         return soft
