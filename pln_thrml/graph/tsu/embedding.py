@@ -20,7 +20,8 @@ Cell: TypeAlias = tuple[int, int]
 Edge: TypeAlias = tuple[int, int]
 _Chains: TypeAlias = dict[int, list[Cell]]
 
-MAX_SECONDS = 30
+MAX_SECONDS = 20
+_QUICK = 200
 _SPARE_PORTS = 2
 
 
@@ -48,9 +49,18 @@ def embed(size: int, edges: tuple[Edge, ...], chip: Chip) -> Embedding:
         lattice = _Lattice(min(window, chip.rows), min(window, chip.columns), chip)
         if found := lattice.embed(size, edges):
             return found
-    if side > largest and _Lattice(side, side, chip).embed(size, edges):
+    side = max(side, 3 * largest // 2)
+    if (
+        size + len(edges) <= _QUICK
+        and side <= _QUICK
+        and _Lattice(side, side, chip).embed(size, edges)
+    ):
         raise _too_small(chip, f"a larger one, and fits on {side}×{side}")
-    raise _too_small(chip, f"more than {_square(max(side, largest) ** 2)}, or more offsets")
+    raise _too_small(
+        chip,
+        f"an estimated {side}×{side} or more offsets, as no placement was found for its"
+        f" {size:,} spins and {len(edges):,} couplings",
+    )
 
 
 def _square(cells: int) -> str:
