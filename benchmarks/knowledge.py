@@ -10,7 +10,7 @@ from hyperon import MeTTa
 
 import pln_thrml
 from benchmarks import knowledge_bases as shapes
-from benchmarks.measure import Figure, at_most, duration, once, steady, warm
+from benchmarks.measure import Figure, at_most, duration, in_turns, once, steady, warm
 from benchmarks.rules import STVS
 
 LOAD = """
@@ -53,11 +53,16 @@ def answered(metta: MeTTa, call: str) -> None:
 
 def figures(options: object) -> Iterator[Figure]:
     text = shapes.taxonomy(100_000)
-    (ours, megabytes), (theirs, _) = loading("ours", text), loading("hyperon", text)
+    tenfold, megabytes = shapes.taxonomy(1_000_000), loading("ours", text)[1]
+    ours, theirs, million = in_turns(
+        lambda: loading("ours", text)[0],
+        lambda: loading("hyperon", text)[0],
+        lambda: loading("ours", tenfold)[0],
+        turns=3,
+    )
     yield at_most("Loading 100,000 statements", ours, "hyperon's own load", theirs, 1.5)
     yield Figure("Its peak memory", f"{megabytes:.0f} MB", "", "", "500 MB", megabytes < 500)
-    million, _ = loading("ours", shapes.taxonomy(1_000_000))
-    yield at_most("Loading 1,000,000, per statement", million / 10, "100,000", ours, 1.5)
+    yield at_most("Loading 1,000,000, per 100,000", million / 10, "100,000", ours, 1.5)
 
     small, large = with_knowledge(shapes.taxonomy(1000)), with_knowledge(text)
     few, many = (

@@ -39,6 +39,12 @@ def warm(work: Callable[[], object], seconds: float = 1.0, least: int = 3) -> fl
     return statistics.median(times)
 
 
+def in_turns(*measures: Callable[[], float], turns: int = 5) -> list[float]:
+    """The median of each. Taking turns keeps a slow spell of the machine from favouring one."""
+    rounds = [[measure() for measure in measures] for _ in range(turns)]
+    return list(map(statistics.median, zip(*rounds, strict=True)))
+
+
 def digits(number: float) -> str:
     return (
         f"{number:,.0f}" if number >= 100 else f"{number:.2g}" if number < 10 else f"{number:.0f}"

@@ -12,7 +12,7 @@ from hyperon import MeTTa
 from thrml import BlockGibbsSpec, FactorSamplingProgram, SamplingSchedule, sample_states
 
 import pln_thrml
-from benchmarks.measure import Figure, at_most, faster, once, steady, warm
+from benchmarks.measure import Figure, at_most, faster, in_turns, once, steady, warm
 from pln_thrml.compile import rules
 from pln_thrml.sampling.export import export
 
@@ -41,9 +41,9 @@ def figures(options: object) -> Iterator[Figure]:
 
     metta = MeTTa()
     metta.run("!(import! &self pln_thrml_ext)" + CLOSED_FORM)
-    ours, theirs = (
-        warm(lambda name=name: metta.run(f"!({name} {STVS})"))
-        for name in ["thrml-deduction", "closed-deduction"]
+    ours, theirs = in_turns(
+        lambda: warm(lambda: metta.run(f"!(thrml-deduction {STVS})"), 0.3),
+        lambda: warm(lambda: metta.run(f"!(closed-deduction {STVS})"), 0.3),
     )
     yield faster("`thrml-deduction` in hyperon", ours, "the closed formula in MeTTa", theirs, 4)
 

@@ -1,5 +1,7 @@
 """The `pln-thrml` command. Only the subcommands that run MeTTa import hyperon."""
 
+import atexit
+import gc
 import json
 import signal
 import warnings
@@ -12,6 +14,7 @@ import click
 import pln_thrml
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.reader import read_term
+from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import is_ground
 from pln_thrml.sampling import BACKENDS
 from pln_thrml.settings import DEFAULTS, QUERY_TOLERANCE
@@ -45,8 +48,13 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="pln_thrml_ext")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Probabilistic Logic Networks for MeTTa, sampled with thrml."""
+    # Searching for garbage, on the way and at exit, would take a quarter of a short command's time.
+    atexit.register(gc.freeze)
+    if context.invoked_subcommand not in ("run", "repl"):
+        context.with_resource(paused_collector())
 
 
 @main.command()

@@ -83,9 +83,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         probabilities = np.exp(self.predict_log_proba(X))
-        probabilities /= probabilities.sum(
-            axis=1, keepdims=True
-        )  # float32 leaves them a little off
+        probabilities /= probabilities.sum(axis=1, keepdims=True)  # they were summed in float32
         return probabilities
 
     def predict(self, X: ArrayLike) -> Any:

@@ -12,6 +12,7 @@ from pln_thrml.compile.joint.loops import Loops
 from pln_thrml.compile.joint.symmetry import Component, Pair, Symmetry
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, split_negation
+from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import is_ground
 from pln_thrml.progress import progress
 
@@ -28,6 +29,7 @@ class Finding(NamedTuple):
         return "\n  ".join([f"{self.problem}:", *map(str, self.statements)])
 
 
+@paused_collector()
 def check(knowledge: Knowledge) -> list[Finding]:
     """Raises `PLNError` for what no question could get past, such as a faulty `OneOf`."""
     catalogue = Catalogue.of(knowledge)

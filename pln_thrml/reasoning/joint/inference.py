@@ -13,9 +13,8 @@ def inferred_sentences(knowledge: Knowledge, settings: Settings) -> list[Term]:
     sentences = []
     for term, conclusion in conclusions(knowledge, "$term", [], settings, with_evidence=True):
         own = knowledge.about(term) + knowledge.base_rates.get(term, [])
-        if not {name for statement in own for name in statement.ids}.issuperset(
-            conclusion.evidence
-        ):
+        own_ids = {name for statement in own for name in statement.ids}
+        if not own_ids.issuperset(conclusion.evidence):
             truth = "stv", *conclusion
             sentences.append(("Sentence", (term, truth), (INFERRED, *conclusion.evidence)))
     return sentences
