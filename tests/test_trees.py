@@ -152,6 +152,11 @@ def test_discriminative_training_improves_grid_trees():
     assert counted.score(16 * counted.sample(20).reshape(-1, 64), np.tile(range(10), 20)) > 0.8
 
 
+def test_too_many_columns_are_refused():
+    with pytest.raises(ValueError, match="limit is 16,384"):
+        chow_liu(np.eye(2, dtype=int).repeat(5000, axis=1))
+
+
 def test_features_must_be_few_values():
     with pytest.raises(ValueError, match="set binarize"):
         TreeClassifier().fit(IMAGES / 3, DIGITS)

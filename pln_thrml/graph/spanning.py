@@ -8,8 +8,10 @@ import rustworkx as rx
 from numpy.typing import ArrayLike
 
 from pln_thrml.arrays import MISSING, Floats, Ints
-from pln_thrml.errors import PLNError
+from pln_thrml.errors import LimitError, PLNError
 
+MAX_TOTAL_VALUES = 16_384
+"""Over all columns. Every pair of them is counted, which then takes 2 GB."""
 _CELLS_AT_ONCE = 2**22
 _JITTER = 0.5
 
@@ -84,7 +86,14 @@ def chow_liu_ensemble(rows: ArrayLike, count: int, seed: int = 0) -> Tree:
 
 def mutual_information(rows: Ints) -> Floats:
     """Of each pair of columns, over the rows that hold both. One matrix product counts them all."""
+    from scipy.special import xlogy
+
     sizes = np.maximum(rows.max(axis=0, initial=0).astype(int) + 1, 1)
+    if sizes.sum() > MAX_TOTAL_VALUES:
+        raise LimitError(
+            f"the {len(sizes):,} columns have {sizes.sum():,} values in all, and the limit is"
+            f" {MAX_TOTAL_VALUES:,}; use fewer columns, or group their values"
+        )
     columns = np.repeat(np.arange(len(sizes)), sizes)
     starts = sizes.cumsum() - sizes
     values = (np.arange(len(columns)) - starts[columns]).astype(rows.dtype)
@@ -98,7 +107,8 @@ def mutual_information(rows: Ints) -> Floats:
         return np.add.reduceat(table, starts, axis=0)
 
     def entropy_term(table: Floats) -> Floats:
-        return table * np.log(np.maximum(table, 1e-300))
+        terms: Floats = xlogy(table, table)
+        return terms
 
     margins = by_column(counts)  # of the second column's value, where the first is not missing
     totals = by_column(margins.T)
