@@ -81,6 +81,15 @@ def test_one_number_or_word_in_several_spellings_is_one_value(learn):
     assert base.query("(Is town Köln)", "(Not (Is dose 2))", backend="exact").strength > 0.999
 
 
+def test_columns_with_many_values(learn):
+    rng = np.random.default_rng(0)
+    a = rng.integers(40, size=5000)
+    b = np.where(rng.random(5000) < 0.6, a, rng.integers(40, size=5000))
+    base = learn("a,b\n" + "".join(f"{x},{y}\n" for x, y in zip(a, b, strict=True)))
+    answer = base.query("(Is a 7)", "(Is b 7)", backend="exact")
+    assert answer.strength == pytest.approx((a[b == 7] == 7).mean(), abs=1e-5)
+
+
 def test_missing_cells_leave_the_knowledge_consistent(learn):
     base = learn(CLEAN + "storm,,\n" * 100 + "grey\n")
     assert base.query("(Is sky storm)", backend="exact").strength == pytest.approx(

@@ -12,6 +12,7 @@ import numpy as np
 from pln_thrml.arrays import Bools, Floats
 from pln_thrml.graph.factor_graph import Table
 
+_SCALINGS = 200
 _NEVER = 1e-12
 _RIDGE = 1e-9  # keeps the weights finite where the targets cannot all be met
 
@@ -64,3 +65,13 @@ def fit(values: dict[int, int], events: Sequence[Event]) -> tuple[list[Table], F
         for event, weight in zip(events, weights, strict=True)
     ]
     return tables, reached
+
+
+def with_margins(table: Floats, rows: Floats, columns: Floats) -> Floats:
+    """The nearest table with those sums, as far as scaling its rows and columns in turn gets."""
+    for _ in range(_SCALINGS):
+        table = table * (rows / np.maximum(table.sum(axis=1), 1e-100))[:, None]
+        if np.abs(table.sum(axis=0) - columns).max() < 1e-9:
+            break
+        table = table * (columns / np.maximum(table.sum(axis=0), 1e-100))
+    return table

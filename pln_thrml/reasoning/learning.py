@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from pln_thrml.arrays import MISSING, Floats
+from pln_thrml.graph.fitting import with_margins
 from pln_thrml.graph.spanning import chow_liu, pair_counts
 from pln_thrml.knowledge.names import Column
 from pln_thrml.knowledge.tables import Data
 from pln_thrml.knowledge.terms import Term
 from pln_thrml.truth import confidence_of
-
-_SCALINGS = 200
 
 
 def learned_atoms(data: Data) -> Iterator[Term]:
@@ -29,7 +28,8 @@ def learned_atoms(data: Data) -> Iterator[Term]:
     for child in tree.order:
         if (parent := tree.parents[child]) != child:
             table = pairs[child, : len(rates[child]), : len(rates[parent])].T
-            joint = _with_margins(table, rates[parent], rates[child])
+            # Where cells are missing, a pair's counts differ from its base rates.
+            joint = with_margins(table / table.sum() + 1e-12, rates[parent], rates[child])
             yield from _links(columns[parent], columns[child], joint, table.sum(axis=1))
 
 
@@ -38,17 +38,6 @@ def _links(parent: Column, child: Column, joint: Floats, seen: Floats) -> Iterat
         for value, consequent in child.propositions().items() if seen[row] else ():
             strength = joint[row, value] / joint[row].sum()
             yield ("Implication", antecedent, consequent), _truth(strength, seen[row])
-
-
-def _with_margins(counts: Floats, first: Floats, second: Floats) -> Floats:
-    """Where cells are missing, a pair's counts differ from its base rates; scale them to agree."""
-    joint: Floats = counts / counts.sum() + 1e-12
-    for _ in range(_SCALINGS):
-        joint *= (first / joint.sum(axis=1))[:, None]
-        if np.abs(joint.sum(axis=0) - second).max() < 1e-9:
-            break
-        joint *= second / joint.sum(axis=0)
-    return joint
 
 
 def _truth(strength: float, count: float) -> Term:

@@ -10,7 +10,7 @@ from pln_thrml.compile.chains import both_of_similarity
 from pln_thrml.compile.joint.catalogue import SLACK, Catalogue
 from pln_thrml.compile.joint.formulas import Literal, Variable
 from pln_thrml.graph.elimination import combine
-from pln_thrml.graph.fitting import Event, fit
+from pln_thrml.graph.fitting import Event, fit, with_margins
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement
 from pln_thrml.knowledge.terms import Term, show
@@ -108,7 +108,23 @@ def _two_by_two(rates: tuple[Floats, Floats], claims: Sequence[_Claim]) -> Float
     return np.where(joint > _ROUNDING * min(x, y), joint, 0.0)
 
 
+def _filled_in(rates: tuple[Floats, Floats], claims: Sequence[_Claim]) -> Floats | None:
+    """The quick fit, if each link states one cell of its own and the others can take the rest."""
+    stated, uses = np.zeros((2, len(rates[0]), len(rates[1])))
+    for claim in claims:
+        stated[claim.holds] = claim.both
+        uses += claim.holds
+    if not uses.sum() == np.count_nonzero(uses) == len(claims):
+        return None
+    left = [np.maximum(rate - stated.sum(axis=1 - axis), 0) for axis, rate in enumerate(rates)]
+    joint = stated + with_margins(1 - uses, *left)
+    agrees = all(np.allclose(joint.sum(1 - axis), rate, 1e-5, 0) for axis, rate in enumerate(rates))
+    return normalised(joint) if agrees else None
+
+
 def _fitted(rates: tuple[Floats, Floats], claims: Sequence[_Claim]) -> Floats:
+    if (joint := _filled_in(rates, claims)) is not None:
+        return joint
     events = margins((0, 1), rates) + [Event((0, 1), claim.holds, claim.both) for claim in claims]
     tables, _ = fit({0: len(rates[0]), 1: len(rates[1])}, events)
     logs = combine(tables, (0, 1))[0]
