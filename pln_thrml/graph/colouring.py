@@ -20,7 +20,8 @@ def colour(size: int, scopes: Sequence[Ints], clamped: Collection[int]) -> Ints:
     graph.add_nodes_from([None] * size)
     graph.add_edges_from_no_data([(a, b) for a, b in pairs[~fixed[pairs].any(axis=1)].tolist()])
     found = rx.two_color(graph) or rx.graph_greedy_color(graph)
-    colours = np.where(fixed, CLAMPED, [found[spin] for spin in range(size)])
+    colours = np.array([found[spin] for spin in range(size)], int)
+    colours[fixed] = CLAMPED
     validate_colouring(colours, scopes)
     return colours
 

@@ -29,7 +29,9 @@ class Forests:
                 self.factors_of.setdefault(spin, []).append(index)
                 around, effect = self._couplings.setdefault(spin, {}), np.diff(logs, axis=axis)
                 for earlier, other in enumerate(table.spins[:axis]):
-                    strength = around.get(other, 0.0) + np.abs(np.diff(effect, axis=earlier)).max()
+                    strength = around.get(other, 0) + float(
+                        abs(np.diff(effect, axis=earlier)).max()
+                    )
                     around[other] = self._couplings[other][spin] = strength
 
     def partition(self, rng: np.random.Generator) -> list[Forest]:

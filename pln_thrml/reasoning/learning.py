@@ -22,7 +22,7 @@ def learned_atoms(data: Data) -> Iterator[Term]:
         rates.append(counts / counts.sum())
         yield from column.declaration()
         for value, term in column.propositions().items():
-            yield "=", ("STV", term), _truth(rates[-1][value], counts.sum())
+            yield "=", ("STV", term), _truth(rates[-1][value], int(counts.sum()))
     tree = chow_liu(rows)
     pairs = pair_counts(rows, tree, max(map(len, rates)))
     for child in tree.order:

@@ -32,7 +32,7 @@ def _marginals(network: Network) -> Floats:
         marginals[:, spin, int(value)] = 1
     families: dict[int, tuple[tuple[int, ...], Floats]] = {}
     for step in network.plan.steps:
-        p_parents = np.ones((batch, 1, 1))
+        p_parents: Floats = np.ones((batch, 1, 1))
         if step.parents:
             family, joint = families[step.parents[0]]
             others = tuple([i + 1 for i, spin in enumerate(family) if spin not in step.parents])

@@ -134,7 +134,7 @@ def _fitted(lowered: Lowered, gauge: _Gauge) -> tuple[Floats, float]:
     largest = np.abs(ideal).max(initial=0)
     if error <= MAX_ERROR and (is_cheap or largest <= chip.max_weight):
         return weights, error
-    needed = max(np.ceil(largest), chip.max_weight)
+    needed = max(float(np.ceil(largest)), chip.max_weight)
     finer = (replace(chip, max_weight=min(needed, 100), bits=bits) for bits in range(chip.bits, 25))
     enough = next((c for c in finer if rounded(c)[1] <= MAX_ERROR), None)
     raise LimitError(

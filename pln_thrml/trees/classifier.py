@@ -112,7 +112,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         return features.astype(np.int8)
 
-    def _count(self, rows: Ints, values: int, rng: np.random.Generator) -> tuple[TreeModel, Floats]:
+    def _count(self, rows: Ints, values: int, rng: np.random.Generator) -> tuple[TreeModel, Ints]:
         """One class's tables, and the size of each component."""
         seed, size = int(rng.integers(2**31)), rows.shape[1]
         if self.edges is None:

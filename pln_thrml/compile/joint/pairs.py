@@ -105,7 +105,8 @@ def _two_by_two(rates: tuple[Floats, Floats], claims: Sequence[_Claim]) -> Float
         for holds, both, _, belief in claims
     ]
     joint = without_both + signs * min(max(revise(*estimates).strength, x + y - 1), x, y)
-    return np.where(joint > _ROUNDING * min(x, y), joint, 0.0)
+    cleaned: Floats = np.where(joint > _ROUNDING * min(x, y), joint, 0.0)
+    return cleaned
 
 
 def _filled_in(rates: tuple[Floats, Floats], claims: Sequence[_Claim]) -> Floats | None:

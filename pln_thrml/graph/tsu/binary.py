@@ -4,6 +4,7 @@ A many-valued node becomes the bits of its value. A clamped node needs no spin, 
 one that its parents determine, whose certain table would stop Gibbs sampling.
 """
 
+from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
@@ -42,16 +43,16 @@ def binary_form(graph: FactorGraph) -> Binary:
     tables = []
     for node in TopologicalSorter(parents).static_order():
         if node in graph.clamped:
-            readouts[node] = Table([], np.array([int(graph.clamped[node])]))
+            readouts[node] = _readout([], [int(graph.clamped[node])])
         elif node in own and (function := _as_function(own[node], readouts)):
             readouts[node] = function
         else:
             count = int(graph.values[node])
             bits = (count - 1).bit_length()
             spins = list(range(len(holders), len(holders) + bits))
-            codes: Any = (np.arange(1 << bits) % count).reshape(1, *[2] * bits)
+            codes = (np.arange(1 << bits) % count).reshape(1, *[2] * bits)
             holders += [node] * bits
-            readouts[node] = Table(spins, codes)
+            readouts[node] = _readout(spins, codes)
             tables.append(Table(spins, -np.log(np.bincount(codes.ravel())[codes])))
     for table, _ in rows:
         inputs = [readouts[node] for node in table.spins]
@@ -63,6 +64,11 @@ def binary_form(graph: FactorGraph) -> Binary:
         if arity and (composed := _compose(table, inputs)).values.any():
             tables.append(composed)
     return Binary(merge(tables), [readouts[node] for node in range(graph.size)], holders)
+
+
+def _readout(spins: Sequence[int], values: Any) -> Table:
+    """A table of whole numbers."""
+    return Table(spins, np.asarray(values))
 
 
 def _spins_of(readouts: list[Table]) -> list[int]:
@@ -81,4 +87,4 @@ def _as_function(conditional: Table, readouts: dict[int, Table]) -> Table | None
     if len(_spins_of(inputs)) > _MOST_INPUTS:
         return None
     spins, logs = _compose(conditional, inputs)
-    return Table(spins, logs.argmax(axis=-1)) if (np.isfinite(logs).sum(-1) == 1).all() else None
+    return _readout(spins, logs.argmax(axis=-1)) if (np.isfinite(logs).sum(-1) == 1).all() else None

@@ -94,7 +94,11 @@ def _fit_helpers(logs: Floats, inputs: Floats, products: Floats) -> Floats:
             weights = least_squares(
                 misfit, weights, slopes, method="lm", args=scaled, max_nfev=60
             ).x
-        return max(np.abs(misfit(weights)).max(), _NEGLIGIBLE), float(weights @ weights), weights
+        return (
+            float(np.abs(misfit(weights)).max(initial=_NEGLIGIBLE)),
+            float(weights @ weights),
+            weights,
+        )
 
     # If even the most do not fit, the back end measures the loss and refuses.
     for helpers in [count for count in _HELPERS if count <= len(products) + 1]:
