@@ -8,6 +8,9 @@ import numpy as np
 
 from pln_thrml.arrays import Real, clip, ratio
 
+LEAST_CONFIDENCE = 1e-150
+"""A long chain of links is weak, but must not underflow to no evidence."""
+
 
 class HasTruth(Protocol):
     @property

@@ -7,7 +7,7 @@ Two base rates and a link X→Y fix a 2×2 table, which a chain may cross in eit
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,9 +55,6 @@ class Chain(NamedTuple):
     prior: Real
     given: bool
     transitions: tuple[Transition, ...] = ()
-
-    def then(self, *transitions: Transition) -> Self:
-        return self._replace(transitions=self.transitions + transitions)
 
     def strength(self) -> Real:
         """The exact probability of the last spin."""

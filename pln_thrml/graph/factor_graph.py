@@ -180,11 +180,6 @@ class FactorGraph:
         """How many values each node has."""
         return self.structure.values
 
-    def tables(self) -> list[Table]:
-        """Each factor on its own, over the nodes that are not clamped."""
-        rows = [group.row(index) for group in self.factors for index in range(len(group.spins))]
-        return [table.given(self.clamped) for table in rows]
-
     def member(self, index: int) -> "FactorGraph":
         """One graph of the batch."""
         factors = [

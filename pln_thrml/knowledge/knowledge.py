@@ -1,7 +1,7 @@
 """Statements, indexed for reasoning. Adding or removing one touches only its own entries."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.index import TermIndex
@@ -15,6 +15,8 @@ from pln_thrml.knowledge.statements import (
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
 from pln_thrml.knowledge.unification import renamed, unify
 
+_View = TypeVar("_View")
+
 Adjacency: TypeAlias = dict[Term, dict[Term, int]]
 """For each end, its ground links, and how many statements state or conclude each."""
 
@@ -26,6 +28,16 @@ class Rule(NamedTuple):
     antecedents: tuple[Term, ...]
     conclusion: Term
     positive: bool
+
+
+class Views(dict[type, Any]):
+    """What readers have worked out from the statements, each under its own key."""
+
+    def kept(self, key: type, work_out: Callable[[], _View]) -> _View:
+        if key not in self:
+            self[key] = work_out()
+        view: _View = self[key]
+        return view
 
 
 class Knowledge:
@@ -50,10 +62,10 @@ class Knowledge:
         """The ground terms that are stated and are not links."""
         self.compound: dict[Term, None] = {}
         """The links that have variables, nest, or have `And` or `Or` in their antecedent."""
-        self.views: dict[type, Any] = {}
-        """What readers have worked out. Any change clears it."""
-        self.symmetric_views: dict[type, Any] = {}
-        """The same, but only a change to base rates or to the links between them clears it."""
+        self.views = Views()
+        """Any change clears these."""
+        self.symmetric_views = Views()
+        """Only a change to base rates, or to the links between them, clears these."""
         for statement in statements:
             self.add(statement)
 
@@ -90,6 +102,10 @@ class Knowledge:
         if not self.general.terms:
             return []
         return [key for key in self.general.candidates(term) if unify(renamed(key, 0), term, {})]
+
+    def general_facts(self, term: Term) -> list[Term]:
+        """Those of them that state their instances outright, as an implication does not."""
+        return [key for key in self.generalising(term) if key[:1] != ("Implication",)]
 
     @property
     def has_base_rates(self) -> bool:

@@ -34,10 +34,14 @@ class Conclusion(TruthValue):
 
 
 def sample(
-    graph: FactorGraph, spins: Sequence[int], settings: Settings, tolerance: float = RULE_TOLERANCE
+    graph: FactorGraph,
+    spins: Sequence[int],
+    settings: Settings,
+    tolerance: float = RULE_TOLERANCE,
+    values: Sequence[int] | int = 1,
 ) -> Estimate:
     """Run the chosen back end. `tolerance` holds unless the settings give one."""
-    request = Request(spins, settings.tolerance or tolerance, settings.seed, chip=settings.chip)
+    request = Request(spins, settings.tolerance or tolerance, settings.seed, values, settings.chip)
     return backend(settings.backend)(graph, request)
 
 

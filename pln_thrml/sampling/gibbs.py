@@ -36,7 +36,7 @@ def markov_chains(graph: FactorGraph, rng: np.random.Generator) -> tuple[Chains,
     if _is_weakly_coupled(graph):
         return spin_chains(graph, starts, rng), graph.size
     network = direct(graph, plan_network(graph.structure, COLLAPSED))
-    chains, reads = tree_chains(graph, network, starts, rng)
+    chains, reads = tree_chains(network, starts, rng)
     return chains, graph.size + _UPDATES_A_READ * reads
 
 

@@ -6,6 +6,7 @@ Wellons' hash-prospector project.
 """
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
@@ -37,3 +38,8 @@ def random_words(key: Key, count: int) -> jax.Array:
 def uniform(words: jax.Array) -> jax.Array:
     """Numbers strictly between 0 and 1, from 23 high bits."""
     return ((words >> 9).astype(np.int32).astype(np.float32) + 0.5) * 2.0**-23
+
+
+def is_true(words: jax.Array, log_odds: jax.Array) -> jax.Array:
+    """A spin with those log-odds, drawn with no division."""
+    return uniform(words) * (1 + jnp.exp(-log_odds)) < 1

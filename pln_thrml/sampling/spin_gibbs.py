@@ -17,7 +17,7 @@ from pln_thrml.arrays import Ints
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
 from pln_thrml.sampling.program import ChainConditional
-from pln_thrml.sampling.random_bits import Key, fold_in, uniform
+from pln_thrml.sampling.random_bits import Key, fold_in, is_true
 from pln_thrml.sampling.shards import ShardedChains
 
 _BUNDLE = 4  # terms that are summed in one pass over the chains
@@ -29,7 +29,7 @@ class FieldConditional(ChainConditional):
     def draw(self, words: jax.Array, parameters: Any, neighbours: list[jax.Array]) -> jax.Array:
         rest, weights = parameters
         log_odds = _add_bundle(rest, weights, neighbours)
-        return uniform(words) * (1 + jnp.exp(-log_odds)) < 1
+        return is_true(words, log_odds)
 
 
 def _add_bundle(log_odds: jax.Array, weights: jax.Array, neighbours: list[jax.Array]) -> jax.Array:

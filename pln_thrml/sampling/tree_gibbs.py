@@ -19,15 +19,13 @@ import numpy as np
 from jax import lax
 
 from pln_thrml.arrays import Floats, Ints
-from pln_thrml.graph import FactorGraph, Table
+from pln_thrml.graph import Table
 from pln_thrml.graph.elimination import merge
 from pln_thrml.graph.factor_graph import strides
 from pln_thrml.graph.forests import Forests
 from pln_thrml.graph.ising import softened
 from pln_thrml.graph.network import Network
-from pln_thrml.sampling.convergence import outcomes_of
 from pln_thrml.sampling.kernels import (
-    count_outcomes,
     look_up,
     one_kernel,
     padded,
@@ -35,9 +33,9 @@ from pln_thrml.sampling.kernels import (
     with_row,
 )
 from pln_thrml.sampling.program import ChainConditional
-from pln_thrml.sampling.random_bits import Key, fold_in, random_words, uniform
+from pln_thrml.sampling.random_bits import Key, fold_in, is_true, random_words, uniform
+from pln_thrml.sampling.readout import Readout
 from pln_thrml.sampling.shards import ShardedChains
-from pln_thrml.sampling.steps import Steps, lay_out
 
 _PARTITIONS = 4  # sweeps take turns among them, so that most couplings lie in some tree
 _BUNDLE = 4  # neighbours that are read in one pass over the chains
@@ -48,7 +46,7 @@ class ChildConditional(ChainConditional):
 
     def draw(self, words: jax.Array, parameters: Any, neighbours: list[jax.Array]) -> jax.Array:
         log_odds = jnp.where(neighbours[0] == 1, parameters[1], parameters[0])
-        return uniform(words) * (1 + jnp.exp(-log_odds)) < 1
+        return is_true(words, log_odds)
 
 
 class CategoryConditional(ChainConditional):
@@ -83,32 +81,23 @@ class _Layout(NamedTuple):
     bundles: jax.Array
     """Neighbours, and their strides."""
     tables: jax.Array
-    steps: Steps
-    thresholds: jax.Array
-    outcomes: jax.Array
-    tallied: jax.Array
+    readout: Readout
 
 
 def tree_chains(
-    graph: FactorGraph, network: Network, starts: Ints, rng: np.random.Generator
+    network: Network, starts: Ints, rng: np.random.Generator
 ) -> tuple[ShardedChains, int]:
     """Markov chains from the `(size, chains)` states `starts`, and the table reads in a sweep."""
-    outcomes = outcomes_of(graph.values)
-    steps = lay_out(network.plan, max(graph.size + 2, len(outcomes)), general=True)
-    rows = len(steps.headers)
+    readout = Readout.of(network)
+    rows = readout.rows
     builder = _Builder(merge(network.core_tables), network.plan.values, rows - 1, rng)
     arrays = [
         np.array(builder.partitions, np.int32),
         *[padded(part, size_class(len(part), least * rows)) for part, least in builder.parts()],
         padded(tables := np.concatenate(builder.tables), size_class(len(tables), 256 * rows), "f4"),
-        steps,
-        steps.thresholds(network.exceeds)[0],
-        padded(outcomes, rows),
-        np.int32(len(outcomes)),
     ]
-    chains = ShardedChains(
-        _sweep, _Layout(*jax.device_put(arrays)), rows, len(outcomes), starts, rng
-    )
+    layout = _Layout(*jax.device_put([*arrays, readout]))
+    chains = ShardedChains(_sweep, layout, rows, int(readout.tallied), starts, rng)
     return chains, len(builder.reads) // _PARTITIONS
 
 
@@ -258,8 +247,7 @@ def _sweep(layout: _Layout, state: jax.Array, key: jax.Array, sweeps: jax.Array)
         turn = random_words(sweep_key, 1)[0] >> 16
         first, end = look_up(layout.partitions, turn % _PARTITIONS)
         work = lax.fori_loop(first, end, draw_block, carry[0])
-        state = layout.steps.draw(fold_in(sweep_key, jnp.int32(-1)), work.state, layout.thresholds)
-        tally = count_outcomes(carry[1], state, layout.outcomes, layout.tallied)
+        state, tally = layout.readout.read(fold_in(sweep_key, jnp.int32(-1)), work.state, carry[1])
         return work._replace(state=state), tally
 
     rows, chains = state.shape

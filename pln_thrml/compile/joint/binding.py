@@ -58,13 +58,9 @@ class Binder:
     def everything(self) -> list[Term]:
         """What a bare variable matches. Most of it needs no binding, so it skips the grounder."""
         knowledge, catalogue = self._knowledge, self._catalogue
-        ends = [*knowledge.facts, *knowledge.base_rates, *knowledge.incoming, *knowledge.outgoing]
-        variables = [
-            v for end in ends if is_ground(end) for v in variables_of(catalogue.formula(end))
-        ]
         found = [
             term
-            for variable in dict.fromkeys([*variables, *self._given])
+            for variable in dict.fromkeys([*catalogue.variables(), *self._given])
             for term in catalogue.propositions(variable).values()
         ]
         patterns = [renamed(rule.conclusion) for rule in knowledge.rules.terms]
@@ -96,12 +92,13 @@ class Binder:
 
     @cached_property
     def _premises(self) -> TermIndex[tuple[Rule, Term]]:
-        if TermIndex not in (views := self._knowledge.views):
-            views[TermIndex] = TermIndex()
-            for rule in filter(_needs_binding, self._knowledge.rules.terms):
-                for premise in dict.fromkeys(_atoms(("And", *rule.antecedents))):
-                    views[TermIndex].add((rule, premise), premise)
-        index: TermIndex[tuple[Rule, Term]] = views[TermIndex]
+        return self._knowledge.views.kept(TermIndex, self._index_premises)
+
+    def _index_premises(self) -> TermIndex[tuple[Rule, Term]]:
+        index: TermIndex[tuple[Rule, Term]] = TermIndex()
+        for rule in filter(_needs_binding, self._knowledge.rules.terms):
+            for premise in dict.fromkeys(_atoms(("And", *rule.antecedents))):
+                index.add((rule, premise), premise)
         return index
 
     def _clauses(self, goal: Term) -> Iterable[Clause]:
@@ -123,9 +120,8 @@ class Binder:
         knowledge = self._knowledge
         for rule in knowledge.rules.candidates(pattern):
             yield Clause(rule.conclusion, (("And", *rule.antecedents),), rule=rule.term)
-        for general in knowledge.generalising(pattern):
-            if general[:1] != ("Implication",):
-                yield Clause(general, rule=general)
+        for general in knowledge.general_facts(pattern):
+            yield Clause(general, rule=general)
         given = [term for v in self._given for term in self._catalogue.propositions(v).values()]
         yield from map(Clause, given)
         if is_link(pattern) and pattern[0] in SUBJECT_LINKS:
@@ -145,9 +141,8 @@ class Binder:
     def _in_copies(self, kind: str, subject: Term, concept: Term) -> Iterator[Clause]:
         knowledge, catalogue = self._knowledge, self._catalogue
         if is_ground(subject):
-            starts = variables_of(catalogue.formula(subject))
-            starts += [found for owner, found in map(split_copy, self._given) if owner == subject]
-            for reach in filter(None, [self._copies.reach(starts), self._copies.by_rules]):
+            reaches = self._copies.reach_of(subject, self._given), self._copies.by_rules
+            for reach in filter(None, reaches):
                 members = [member for component in reach.entries for member in component.members]
                 for variable in dict.fromkeys([*reach.links, *members]):
                     terms = catalogue.propositions(variable).values()

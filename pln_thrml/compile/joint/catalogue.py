@@ -54,10 +54,7 @@ class Catalogue:
 
     @classmethod
     def of(cls, knowledge: Knowledge) -> Self:
-        if cls not in knowledge.views:
-            knowledge.views[cls] = cls(knowledge)
-        found: Self = knowledge.views[cls]
-        return found
+        return knowledge.views.kept(cls, lambda: cls(knowledge))
 
     def formula(self, term: Term) -> Formula:
         return self._compound(term) if type(term) is tuple else Literal(term)
@@ -76,6 +73,13 @@ class Catalogue:
                 )
             formula = Literal(("OneOf", term[1]), values.index(term[2]))
         return formula if positive else negated(formula)
+
+    def variables(self) -> list[Variable]:
+        """Those that ground statements name."""
+        knowledge = self.knowledge
+        ends = [*knowledge.incoming, *knowledge.outgoing, *knowledge.facts, *knowledge.base_rates]
+        formulas = map(self.formula, filter(is_ground, ends))
+        return list(dict.fromkeys([v for formula in formulas for v in variables_of(formula)]))
 
     def propositions(self, variable: Variable) -> dict[int, Term]:
         """The term that says that a variable has each value, except for a spin's being false."""
@@ -108,9 +112,8 @@ class Catalogue:
         knowledge, found = self.knowledge, []
         for value, term in self.propositions(variable).items():
             statements = knowledge.about(term) if split_copy(variable)[0] is NOBODY else []
-            for general in knowledge.generalising(term):
-                if general[:1] != ("Implication",):
-                    statements = statements + knowledge.statements.get(general, [])
+            for general in knowledge.general_facts(term):
+                statements = statements + knowledge.statements.get(general, [])
             if statements:
                 found.append(Fact(value, *pool(statements)))
         return found

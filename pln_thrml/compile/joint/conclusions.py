@@ -79,7 +79,8 @@ class Conclusions:
         for link, others in zip(links, found, strict=True):
             if others:
                 winner = brief(links[others[0]].statements[0].term)
-                self.notes.append(Note(link.statements, f"overridden by {winner} where both fire"))
+                reason = f"overridden by {winner} where both fire"
+                self.notes.append(Note(link.statements, reason, in_part=True))
         return found
 
     def _add_chain(

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 from pln_thrml.compile.joint.catalogue import SUBJECT_LINKS, Catalogue
-from pln_thrml.compile.joint.formulas import Link, Variable, variables_of
+from pln_thrml.compile.joint.formulas import Link, Variable, split_copy, variables_of
 from pln_thrml.compile.joint.symmetry import Component, Symmetry
 from pln_thrml.knowledge.statements import is_link
 from pln_thrml.knowledge.terms import Term, is_ground
@@ -27,13 +27,18 @@ class Copies:
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> Self:
-        found: Self = catalogue.knowledge.views.setdefault(cls, cls(catalogue))
-        return found
+        return catalogue.knowledge.views.kept(cls, lambda: cls(catalogue))
 
     def component(self, concept: Variable) -> Component | None:
         return self._symmetry.component(concept, self._catalogue)
 
-    def reach(self, concepts: Iterable[Variable]) -> Reach:
+    def reach_of(self, subject: Term, given: Iterable[Variable]) -> Reach:
+        """From the subject itself, and from what is given about it."""
+        starts = variables_of(self._catalogue.formula(subject))
+        starts += [concept for owner, concept in map(split_copy, given) if owner == subject]
+        return self._reach(starts)
+
+    def _reach(self, concepts: Iterable[Variable]) -> Reach:
         reach = Reach({concept: [] for concept in concepts}, {})
         pending, opened = list(reach.links), set()
         while pending:
@@ -65,7 +70,7 @@ class Copies:
         if not all(map(is_ground, self.concluded)):
             return None
         formulas = map(self._catalogue.formula, self.concluded)
-        return self.reach([concept for formula in formulas for concept in variables_of(formula)])
+        return self._reach([concept for formula in formulas for concept in variables_of(formula)])
 
     def _boundary(self, component: Component) -> list[Variable]:
         """The members that may have directed links, in or out."""

@@ -60,6 +60,8 @@ class Note(NamedTuple):
     statements: Sequence[Statement]
     reason: str
     is_conflict: bool = False
+    in_part: bool = False
+    """It holds only in some states, so the statements are used as well."""
 
 
 def negated(formula: Formula) -> Formula:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import rustworkx as rx
 
-from pln_thrml.arrays import Floats, log
+from pln_thrml.arrays import Floats, log, normalised
 from pln_thrml.compile.joint.builder import Builder
 from pln_thrml.compile.joint.catalogue import Catalogue
 from pln_thrml.compile.joint.conclusions import Conclusions
@@ -145,7 +145,7 @@ class Model:
             return conclusions.add(variable, links, usual)
         if not stated and (variable in self.given or variable in self._oriented.subjects):
             usual = np.maximum(usual, 1e-9)  # what is given is possible, whatever the background
-        return builder.conditional([variable], usual / usual.sum())
+        return builder.conditional([variable], normalised(usual))
 
     def _terminals(self, members: list[Variable]) -> list[Variable]:
         def is_evidence(member: Variable) -> bool:

@@ -85,7 +85,7 @@ class Relevant:
 
         This looks forward for them, unless it is cheaper to take them all and drop some later.
         """
-        soft = self._soft_facts()
+        soft = self.catalogue.knowledge.views.kept(Relevant, self._soft_facts)
         budget, seen = 200 + 20 * len(soft), set()
         while soft and (pending := [variable for variable in self.links if variable not in seen]):
             seen.update(pending)
@@ -108,9 +108,7 @@ class Relevant:
     def _reaches_of(self, subject: Term) -> list[Reach] | None:
         if self._copies.by_rules is None:
             return None
-        starts = variables_of(self.catalogue.formula(subject))
-        starts += [concept for owner, concept in map(split_copy, self.given) if owner == subject]
-        return [self._copies.reach(starts), self._copies.by_rules]
+        return [self._copies.reach_of(subject, self.given), self._copies.by_rules]
 
     def _concept_links(self, subject: Term, concept: Variable) -> Iterator[Link]:
         if (reaches := self._reaches(subject)) is None:
@@ -154,12 +152,9 @@ class Relevant:
                 return True
             return bool(knowledge.rules.terms) and any(map(has_rule, catalogue.spellings(variable)))
 
-        if Relevant not in knowledge.views:
-            terms = filterfalse(stands_apart, knowledge.facts)
-            stated = [v for term in terms for v in variables_of(catalogue.formula(term))]
-            knowledge.views[Relevant] = dict.fromkeys(filter(is_soft, stated))
-        soft: dict[Variable, None] = knowledge.views[Relevant]
-        return soft
+        terms = filterfalse(stands_apart, knowledge.facts)
+        stated = [v for term in terms for v in variables_of(catalogue.formula(term))]
+        return dict.fromkeys(filter(is_soft, stated))
 
     def _successors(self, variable: Variable) -> Iterator[Variable]:
         subject, concept = split_copy(variable)

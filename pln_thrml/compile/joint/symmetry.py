@@ -94,8 +94,7 @@ class Symmetry:
 
     @classmethod
     def of(cls, catalogue: Catalogue) -> Self:
-        found: Self = catalogue.knowledge.symmetric_views.setdefault(cls, cls())
-        return found
+        return catalogue.knowledge.symmetric_views.kept(cls, cls)
 
     def component(self, concept: Variable, catalogue: Catalogue) -> Component | None:
         if not catalogue.base_rates(concept):

@@ -33,6 +33,10 @@ class Embedding(NamedTuple):
     routes: list[list[Cell]]
     """For each edge, a path from a cell of its first spin to a cell of its second."""
 
+    def ports(self) -> Counter[Cell]:
+        """How many routes end at each cell."""
+        return Counter(cell for route in self.routes for cell in (route[0], route[-1]))
+
 
 @lru_cache(maxsize=64)
 def embed(size: int, edges: tuple[Edge, ...], chip: Chip) -> Embedding:
@@ -115,7 +119,7 @@ class _Lattice:
 
     def _pinned(self, first: Embedding, edges: tuple[Edge, ...]) -> Embedding | None:
         """Embed again, with each spin at its busiest cell and a free node along each edge."""
-        ports = Counter(cell for route in first.routes for cell in (route[0], route[-1]))
+        ports = first.ports()
         degrees = Counter(spin for edge in edges for spin in edge)
         fixed = {
             spin: [max(body, key=ports.__getitem__)]

@@ -1,6 +1,5 @@
 """The stages put together: weights for the cells of a chip, and how to read the nodes back."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -39,12 +38,12 @@ class Lowered(NamedTuple):
 def lower(binary: Binary, chip: Chip) -> Lowered:
     form = pairwise_form(len(binary.holders), binary.tables, chip.max_weight)
     pairs = tuple((a, b) for a, b in form.edges.tolist())
-    bodies, bonds, routes = embed(len(form.biases), pairs, chip)
+    bodies, bonds, routes = embedding = embed(len(form.biases), pairs, chip)
     cells = sorted({cell for part in bodies + routes for cell in part}, key=_by_colour)
     index = {cell: number for number, cell in enumerate(cells)}
 
     biases, holders = np.zeros(len(cells)), np.full(len(cells), WIRE)
-    ports = Counter(cell for route in routes for cell in (route[0], route[-1]))
+    ports = embedding.ports()
     for spin, body in enumerate(bodies):
         shares = np.array([ports[cell] + 1e-9 for cell in body])
         biases[[index[cell] for cell in body]] = form.biases[spin] * shares / shares.sum()

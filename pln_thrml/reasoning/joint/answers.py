@@ -16,10 +16,10 @@ from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.network import direct, plan_network
 from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.terms import Term, brief, show
-from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.reasoning.conclusion import Conclusion, sample
 from pln_thrml.reasoning.joint.confidence import Confidences, Support
 from pln_thrml.reasoning.joint.vocabulary import check_mentioned
-from pln_thrml.sampling import Estimate, Request, backend, cheapest_estimate
+from pln_thrml.sampling import Estimate, Request, cheapest_estimate
 from pln_thrml.sampling.interface import NARROW
 from pln_thrml.settings import QUERY_TOLERANCE, RULE_TOLERANCE, Settings
 
@@ -50,10 +50,9 @@ class Answers:
         """Whether evidence reaches each question."""
 
     def sample(self, outcomes: Sequence[tuple[int, int]], settings: Settings) -> Estimate:
-        request = _request(outcomes, settings.tolerance or QUERY_TOLERANCE, settings.seed)
-        request = replace(request, chip=settings.chip)
+        nodes, values = _apart(outcomes)
         try:
-            return backend(settings.backend)(self.model.graph, request)
+            return sample(self.model.graph, nodes, settings, QUERY_TOLERANCE, values)
         except ImpossibleError:
             raise self._blame() from None
 
@@ -115,14 +114,13 @@ def _impossible(given: Sequence[Term], certain: Sequence[Term]) -> ImpossibleErr
     return ImpossibleError(f"the subjects and certain facts {names} cannot all hold; weaken one")
 
 
-def _request(outcomes: Sequence[tuple[int, int]], tolerance: float, seed: int) -> Request:
-    return Request(
-        [node for node, _ in outcomes], tolerance, seed, [value for _, value in outcomes]
-    )
+def _apart(outcomes: Sequence[tuple[int, int]]) -> tuple[list[int], list[int]]:
+    return [node for node, _ in outcomes], [value for _, value in outcomes]
 
 
 def _predict(graph: FactorGraph, outcomes: list[tuple[int, int]]) -> Floats:
     """These only size the biases of facts, so they are exact wherever that is cheap."""
-    found = cheapest_estimate(graph, _request(outcomes, RULE_TOLERANCE, 0))
+    nodes, values = _apart(outcomes)
+    found = cheapest_estimate(graph, Request(nodes, RULE_TOLERANCE, values=values))
     predicted: Floats = np.clip(found.probability, found.stderr / 2, 1 - found.stderr / 2)[0]
     return predicted

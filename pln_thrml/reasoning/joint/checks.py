@@ -13,7 +13,6 @@ from pln_thrml.compile.joint.symmetry import Component, Pair, Symmetry
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, split_negation
 from pln_thrml.knowledge.store import paused_collector
-from pln_thrml.knowledge.terms import is_ground
 from pln_thrml.progress import progress
 
 _FAR_APART = 0.5
@@ -33,11 +32,7 @@ class Finding(NamedTuple):
 def check(knowledge: Knowledge) -> list[Finding]:
     """Raises `PLNError` for what no question could get past, such as a faulty `OneOf`."""
     catalogue = Catalogue.of(knowledge)
-    ends = filter(
-        is_ground,
-        [*knowledge.incoming, *knowledge.outgoing, *knowledge.facts, *knowledge.base_rates],
-    )
-    variables = list(dict.fromkeys(v for end in ends for v in variables_of(catalogue.formula(end))))
+    variables = catalogue.variables()
     links = {variable: catalogue.links_into(variable) for variable in variables}
     findings = list(_cycles(links))
     for variable in variables:

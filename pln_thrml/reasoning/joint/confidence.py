@@ -15,10 +15,9 @@ from pln_thrml.compile.joint.formulas import NOBODY, Fact, Link, Variable, split
 from pln_thrml.compile.joint.model import Model
 from pln_thrml.knowledge.evidence import EvidenceBits
 from pln_thrml.knowledge.statements import Statement
-from pln_thrml.truth import TruthValue, revise
+from pln_thrml.truth import LEAST_CONFIDENCE, TruthValue, revise
 
 _ORIGINS_KEPT = 3
-_LEAST = 1e-150  # a long chain is weak, but must not underflow to no evidence
 
 
 class _Chain(NamedTuple):
@@ -153,7 +152,7 @@ class Confidences:
         weakest = min(parts, key=lambda part: part.confidence) if parts[1:] else parts[0]
         turns_back = len(weakest.before) == 1 and weakest.before[0].end == variable
         if confidence and variable not in self._fixed and not turns_back:
-            product = max(weakest.confidence * confidence, _LEAST)
+            product = max(weakest.confidence * confidence, LEAST_CONFIDENCE)
             self._push(
                 variable, backward, _Chain(product, weakest.origin, variable, statements, parts)
             )

@@ -66,7 +66,7 @@ def explain(
         (statement, note.reason)
         for note in notes
         for statement in note.statements
-        if not note.is_conflict and (statement not in is_used or note.reason.startswith("overr"))
+        if not note.is_conflict and (statement not in is_used or note.in_part)
     }
     conflicts = {(tuple(_in_order(n.statements)), n.reason) for n in notes if n.is_conflict}
     return Explanation(

@@ -21,7 +21,7 @@ from pln_thrml.progress import progress
 from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint.answers import Answers
 from pln_thrml.reasoning.joint.vocabulary import check_mentioned
-from pln_thrml.settings import QUERY_TOLERANCE, Settings
+from pln_thrml.settings import LEAST_TOLERANCE, QUERY_TOLERANCE, Settings
 
 _MOST_ASKED_APART = 500
 
@@ -133,7 +133,9 @@ def _ask_similarity(
 ) -> Asked:
     """P(both | either) = 1/(1/P(B | A) + 1/P(A | B) − 1)."""
     kind = "Implication" if term[0] == "Equivalence" else "Inheritance"
-    finer = replace(settings, tolerance=max((settings.tolerance or QUERY_TOLERANCE) / 1.5, 1e-5))
+    finer = replace(
+        settings, tolerance=max((settings.tolerance or QUERY_TOLERANCE) / 1.5, LEAST_TOLERANCE)
+    )
     (x, first), (y, second) = (
         _ask(catalogue, (kind, a, b), given, finer) for a, b in [term[1:], term[:0:-1]]
     )

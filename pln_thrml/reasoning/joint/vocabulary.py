@@ -33,10 +33,7 @@ def check_mentioned(
 
 
 def _mentions(knowledge: Knowledge) -> _Mentions:
-    if _Mentions not in knowledge.views:
-        knowledge.views[_Mentions] = _Mentions(knowledge)
-    found: _Mentions = knowledge.views[_Mentions]
-    return found
+    return knowledge.views.kept(_Mentions, lambda: _Mentions(knowledge))
 
 
 def _unknown_part(catalogue: Catalogue, term: Term, introduced: set[Term] | None) -> Term:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from pln_thrml.compile.chains import Chain, Transition, compile_chains
 from pln_thrml.reasoning.conclusion import Conclusion, sample
 from pln_thrml.settings import Settings
-
-_LEAST_CONFIDENCE = 1e-150  # a long proof is weak, but must not underflow to no proof
+from pln_thrml.truth import LEAST_CONFIDENCE
 
 
 class Derived(NamedTuple):
@@ -24,7 +23,7 @@ class Derived(NamedTuple):
         """One more spin on the chain. Contradictory premises give confidence 0."""
         if not (0 <= step.if_true <= 1 and 0 <= step.if_false <= 1):
             confidence *= not Chain("", self.strength, False, (step,)).contradictory()
-        floored = max(confidence, _LEAST_CONFIDENCE) if confidence else 0.0
+        floored = max(confidence, LEAST_CONFIDENCE) if confidence else 0.0
         return Derived(step.step(self.strength), floored, (self,), step)
 
 

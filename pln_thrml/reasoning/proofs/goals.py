@@ -104,8 +104,8 @@ class Goals:
     def _stated(self, goal: Term, term: Term) -> Iterator[Clause]:
         if statements := self._knowledge.about(term):
             yield Clause(goal, (), statements)
-        for general in self._knowledge.generalising(term):
-            if general[:1] != ("Implication",) and general in self._knowledge.statements:
+        for general in self._knowledge.general_facts(term):
+            if general in self._knowledge.statements:
                 yield Clause(goal, (Stated(general),), same)
 
     def _concluded(self, goal: Term, term: Term) -> Iterator[Clause]:
@@ -217,9 +217,8 @@ class Goals:
         """The candidates for a goal with variables. Each is then proved as a goal of its own."""
         knowledge = self._knowledge
         yield from map(Clause, knowledge.terms.candidates(pattern))
-        for general in knowledge.generalising(pattern):
-            if general[:1] != ("Implication",):
-                yield Clause(general, rule=general)
+        for general in knowledge.general_facts(pattern):
+            yield Clause(general, rule=general)
         for link in knowledge.terms.candidates(("Implication", "$_", pattern)):
             yield Clause(link[2], (link[2],))
         for rule in knowledge.rules.candidates(pattern):
