@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from pln_thrml.reasoning import rules
-from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.conclusion import Conclusion
+from pln_thrml.rules import calls as rules
 
 
 def _on_lists(rule: Callable[..., Conclusion]) -> Callable[..., list[Any]]:

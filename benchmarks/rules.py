@@ -13,7 +13,7 @@ from thrml import BlockGibbsSpec, FactorSamplingProgram, SamplingSchedule, sampl
 
 import pln_thrml
 from benchmarks.measure import Figure, at_most, faster, in_turns, once, steady, warm
-from pln_thrml.compile import rules
+from pln_thrml.rules import formulas as rules
 from pln_thrml.sampling.export import export
 
 SAMPLES = 250_000

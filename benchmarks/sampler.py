@@ -58,7 +58,7 @@ def _best_stock(graph: FactorGraph) -> float:
     model = export(graph, 256)
     spec = BlockGibbsSpec(model.free_blocks, model.clamped_blocks)
     program = FactorSamplingProgram(spec, model.samplers, model.factors, [])
-    degree = np.bincount(np.concatenate([group.spins.ravel() for group in graph.factors])).max()
+    degree = np.bincount(np.concatenate([group.nodes.ravel() for group in graph.factors])).max()
 
     def seconds_an_update(chains: int) -> float:
         sweeps = max(50_000 // (chains * degree), 2)

@@ -1,8 +1,22 @@
 """Probabilistic Logic Networks, with strengths sampled by thrml. This never imports hyperon."""
 
 from pln_thrml import hybrid
+from pln_thrml.chip.specification import Chip
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import ConvergenceError, ImpossibleError, LimitError, PLNError
-from pln_thrml.flat import (
+from pln_thrml.knowledge.terms import show
+from pln_thrml.knowledge_base import KnowledgeBase, convert, learn, load
+from pln_thrml.rules.calls import (
+    abduction,
+    deduction,
+    induction,
+    inversion,
+    modus_ponens,
+    negate,
+    revise,
+)
+from pln_thrml.rules.distributions import Distribution, dtv
+from pln_thrml.rules.flat import (
     c2w,
     c_abduction,
     c_deduction,
@@ -17,20 +31,6 @@ from pln_thrml.flat import (
     unified_modus_ponens,
     unified_revision,
     w2c,
-)
-from pln_thrml.graph.tsu.chip import Chip
-from pln_thrml.knowledge.terms import show
-from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.distributions import Distribution, dtv
-from pln_thrml.reasoning.knowledge_base import KnowledgeBase, convert, learn, load
-from pln_thrml.reasoning.rules import (
-    abduction,
-    deduction,
-    induction,
-    inversion,
-    modus_ponens,
-    negate,
-    revise,
 )
 from pln_thrml.truth import TruthValue
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, Unpack
 
-from pln_thrml import flat
 from pln_thrml.arrays import Real
-from pln_thrml.reasoning import rules
+from pln_thrml.rules import calls as rules
+from pln_thrml.rules import flat
 from pln_thrml.settings import Keywords
 
 _Arguments = ParamSpec("_Arguments")

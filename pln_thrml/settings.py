@@ -5,8 +5,8 @@ from numbers import Integral
 from typing import Any, Self, TypedDict
 
 from pln_thrml.arrays import is_number
+from pln_thrml.chip.specification import DEFAULT_CHIP, Chip
 from pln_thrml.errors import PLNError
-from pln_thrml.graph.tsu.chip import DEFAULT_CHIP, Chip
 from pln_thrml.sampling import BACKENDS
 
 RULE_TOLERANCE = 0.001
@@ -31,7 +31,7 @@ class Settings:
     """The largest standard error to accept. `None` leaves it to the kind of call."""
     background: float = 0.02
     """P(B | not A), where no base rate determines it."""
-    backend: str = "gibbs"
+    backend: str = "auto"
     chip: Chip = DEFAULT_CHIP
     """What the `tsu` back end lowers graphs to."""
 

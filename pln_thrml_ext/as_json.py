@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.knowledge.statements import Statement
 from pln_thrml.knowledge.terms import Term, show
-from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint.explanation import Explanation
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import fields
 
+from pln_thrml.chip.specification import Chip
 from pln_thrml.errors import PLNError
-from pln_thrml.graph.tsu.chip import Chip
 from pln_thrml.knowledge.terms import Term, brief
 
 _FIELDS = {field.name.replace("_", "-"): field.name for field in fields(Chip)}

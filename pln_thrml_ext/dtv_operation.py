@@ -2,8 +2,8 @@
 
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.terms import Term, brief
-from pln_thrml.reasoning.distributions import Distribution, dtv
-from pln_thrml.reasoning.premises import check_count
+from pln_thrml.rules.distributions import Distribution, dtv
+from pln_thrml.rules.premises import check_count
 from pln_thrml_ext.caller import Caller
 from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.rule_operations import answer, as_premise

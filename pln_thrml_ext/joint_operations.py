@@ -5,7 +5,7 @@ from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import is_inferred
 from pln_thrml.knowledge.terms import Term, brief, quote
 from pln_thrml.reasoning.joint import explanation, inference, queries
-from pln_thrml.reasoning.premises import check_count
+from pln_thrml.rules.premises import check_count
 from pln_thrml_ext import native
 from pln_thrml_ext.caller import Caller
 from pln_thrml_ext.operation import Operation

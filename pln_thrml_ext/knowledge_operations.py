@@ -4,12 +4,12 @@ from collections import Counter
 
 from hyperon import G
 
+from pln_thrml import knowledge_base
 from pln_thrml.knowledge.statements import parse
 from pln_thrml.knowledge.store import Store
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import renamed
-from pln_thrml.reasoning import knowledge_base
-from pln_thrml.reasoning.premises import check_count
+from pln_thrml.rules.premises import check_count
 from pln_thrml_ext.caller import Caller
 from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.session import Session

@@ -7,11 +7,11 @@ from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.statements import normalise, parse
 from pln_thrml.knowledge.terms import Term, brief, is_form
-from pln_thrml.reasoning.premises import check_count, check_premises
-from pln_thrml.reasoning.proofs import search
-from pln_thrml.reasoning.proofs.derived import Derived, conclude
-from pln_thrml.reasoning.proofs.forward import Forward, Sentence
-from pln_thrml.reasoning.proofs.truth_functions import TRUTH_FUNCTIONS, apply
+from pln_thrml.proofs import search
+from pln_thrml.proofs.derived import Derived, conclude
+from pln_thrml.proofs.forward import Forward, Sentence
+from pln_thrml.proofs.truth_functions import TRUTH_FUNCTIONS, apply
+from pln_thrml.rules.premises import check_count, check_premises
 from pln_thrml_ext.caller import Caller
 from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.rule_operations import answer, as_premise

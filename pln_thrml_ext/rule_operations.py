@@ -6,13 +6,13 @@ from itertools import chain
 
 import numpy as np
 
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.knowledge.terms import Term, is_form, is_variable, show
-from pln_thrml.reasoning import rules
-from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.distributions import LEVELS, Distribution
-from pln_thrml.reasoning.premises import Malformed, check_count
+from pln_thrml.rules import calls as rules
+from pln_thrml.rules.distributions import LEVELS, Distribution
+from pln_thrml.rules.premises import Malformed, check_count
 from pln_thrml_ext.chips import read_chip
 from pln_thrml_ext.operation import Operation
 from pln_thrml_ext.session import RuleCall, Session
@@ -97,7 +97,7 @@ def _ising_form(graph: FactorGraph) -> list[Term]:
     biases, *products = (
         [
             (*[graph.names[spin] for spin in spins], *np.ravel(weights).tolist())
-            for spins, weights in zip(terms.spins, terms.weights[0], strict=True)
+            for spins, weights in zip(terms.nodes, terms.weights[0], strict=True)
         ]
         for terms in spin_terms(graph)
     )

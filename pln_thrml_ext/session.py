@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hyperon import MeTTa
 
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.reader import unquote
 from pln_thrml.knowledge.terms import Term, brief, is_string
-from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.settings import DEFAULTS
 from pln_thrml_ext.atoms import Codec
 

@@ -10,7 +10,7 @@ def distributions(graph, member=0):
     """P(node = value) as `(size, most values)`, by enumerating the states."""
     sizes = [2] * graph.size
     for group in graph.factors:
-        for spins in group.spins:
+        for spins in group.nodes:
             for spin, count in zip(spins, group.values, strict=False):
                 sizes[spin] = count
     states = np.array(list(itertools.product(*map(range, sizes))))
@@ -19,7 +19,7 @@ def distributions(graph, member=0):
     energy = np.zeros(len(states))
     for group in graph.factors:
         tables = group.log_tables[min(member, len(group.log_tables) - 1)]
-        for spins, table in zip(group.spins, tables, strict=True):
+        for spins, table in zip(group.nodes, tables, strict=True):
             energy += table.reshape([sizes[spin] for spin in spins])[tuple(states[:, spins].T)]
     weights = np.exp(energy - energy.max())
     return np.stack([weights @ (states == k) for k in range(max(sizes))], 1) / weights.sum()

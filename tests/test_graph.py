@@ -37,7 +37,7 @@ def test_elimination_equals_enumeration(scopes, clamped):
 def test_the_ising_form_is_the_same_distribution(scopes):
     graph = random_graph(scopes, {})
     biases, *products = spin_terms(graph)
-    again = ising_graph(biases.weights, *[(terms.spins, terms.weights) for terms in products])
+    again = ising_graph(biases.weights, *[(terms.nodes, terms.weights) for terms in products])
     assert marginals(again) == pytest.approx(marginals(graph))
 
 

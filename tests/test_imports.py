@@ -6,19 +6,26 @@ import pytest
 from programs import ROOT
 
 BASICS = {"arrays", "errors", "progress"}
+ANSWERING = {"truth", "knowledge", "graph", "sampling", "chip", "settings", "conclusion", "drawing"}
 MAY_IMPORT = {
     "truth": set(),
     "graph": set(),
-    "sampling": {"graph"},
-    "trees": {"graph"},
-    "settings": {"graph", "sampling"},
     "knowledge": {"truth"},
-    "compile": {"truth", "knowledge", "graph"},
-    "reasoning": {"truth", "knowledge", "graph", "compile", "sampling", "settings"},
-    "flat": {"truth", "compile", "reasoning", "settings"},
-    "hybrid": {"flat", "reasoning", "settings"},
+    "drawing": {"knowledge"},
+    "sampling": {"graph", "chip"},
+    "chip": {"graph", "sampling", "knowledge", "drawing"},
+    "trees": {"graph"},
+    "settings": {"sampling", "chip"},
+    "conclusion": {"truth", "knowledge", "graph", "sampling", "settings"},
+    "learning": {"truth", "knowledge", "graph"},
+    "rules": ANSWERING,
+    "hybrid": {"rules", "settings"},
+    "proofs": ANSWERING | {"rules"},
+    "compile": {"truth", "knowledge", "graph", "rules"},
+    "reasoning": ANSWERING | {"rules", "compile"},
+    "knowledge_base": ANSWERING | {"proofs", "reasoning", "learning"},
 } | {name: set() for name in BASICS}
-MAY_USE_JAX = {"sampling", "trees"}
+MAY_USE_JAX = {"sampling", "chip", "trees"}
 
 
 def imported(path):

@@ -252,7 +252,7 @@ def test_an_interrupted_inference_adds_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     knowledge = base(A, implies("a", "z"))
-    monkeypatch.setattr("pln_thrml.sampling.forward.estimate", interrupt)
+    monkeypatch.setattr("pln_thrml.sampling.exact._marginals", interrupt)
     with pytest.raises(KeyboardInterrupt):
         knowledge.infer()
     assert len(knowledge) == 2

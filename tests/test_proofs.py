@@ -10,7 +10,7 @@ from benchmarks import knowledge_bases as shapes
 from benchmarks.knowledge_bases import fact, link
 from benchmarks.measure import compilations
 from pln_thrml import KnowledgeBase, LimitError
-from pln_thrml.reasoning.proofs import search
+from pln_thrml.proofs import search
 
 
 def prove(statements, term):

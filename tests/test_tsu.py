@@ -17,11 +17,11 @@ from thrml.models import IsingSamplingProgram
 
 import pln_thrml
 from pln_thrml import Chip, KnowledgeBase, LimitError
+from pln_thrml.chip.binary import binary_form
+from pln_thrml.chip.check import violations
+from pln_thrml.chip.lowering import cell_factors, lower, read_back
+from pln_thrml.chip.pairwise import pairwise_form
 from pln_thrml.graph import FactorGraph, Table
-from pln_thrml.graph.tsu.binary import binary_form
-from pln_thrml.graph.tsu.check import violations
-from pln_thrml.graph.tsu.lowering import cell_factors, lower, read_back
-from pln_thrml.graph.tsu.pairwise import pairwise_form
 from pln_thrml.sampling import Request, backend
 from pln_thrml.sampling.export import export_ising
 

@@ -25,21 +25,21 @@ def eliminate(
     Raises:
         ImpossibleError: Every state is forbidden.
     """
-    position = {spin: index for index, spin in enumerate(separators)}
+    position = {node: index for index, node in enumerate(separators)}
     last = len(position)
     buckets: list[list[Table]] = [[] for _ in range(last + 1)]
 
     def place(table: Table) -> None:
-        if table.spins:
-            buckets[min([position.get(spin, last) for spin in table.spins])].append(table)
+        if table.nodes:
+            buckets[min([position.get(node, last) for node in table.nodes])].append(table)
         elif table.values.min() == -np.inf:
-            raise ImpossibleError("what is given has probability 0; clamp fewer spins")
+            raise ImpossibleError("what is given has probability 0; clamp fewer nodes")
 
     for table in tables:
         place(table)
     conditionals = []
-    for bucket, (spin, separator) in zip(buckets, separators.items(), strict=False):
-        joint = combine(bucket, [spin, *separator]) if bucket else np.zeros((1, 2))
+    for bucket, (node, separator) in zip(buckets, separators.items(), strict=False):
+        joint = combine(bucket, [node, *separator]) if bucket else np.zeros((1, 2))
         bucket.clear()
         conditional, message = normalise(joint)
         place(Table(separator, message))
@@ -59,15 +59,15 @@ def merge(tables: Iterable[Table]) -> list[Table]:
     """Each table absorbs those whose nodes it holds."""
     kept: list[list[Table]] = []
     holders: dict[int, list[list[Table]]] = {}
-    for table in sorted(tables, key=lambda table: -len(table.spins)):
-        hosts = holders.get(min(table.spins, key=lambda spin: len(holders.get(spin, ()))), [])
-        if host := next((host for host in hosts if {*table.spins} <= {*host[0].spins}), None):
+    for table in sorted(tables, key=lambda table: -len(table.nodes)):
+        hosts = holders.get(min(table.nodes, key=lambda node: len(holders.get(node, ()))), [])
+        if host := next((host for host in hosts if {*table.nodes} <= {*host[0].nodes}), None):
             host.append(table)
         else:
             kept.append([table])
-            for spin in table.spins:
-                holders.setdefault(spin, []).append(kept[-1])
-    return [Table(group[0].spins, combine(group, group[0].spins)) for group in kept]
+            for node in table.nodes:
+                holders.setdefault(node, []).append(kept[-1])
+    return [Table(group[0].nodes, combine(group, group[0].nodes)) for group in kept]
 
 
 def normalise(joint: Any) -> tuple[Any, Any]:

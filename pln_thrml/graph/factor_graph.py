@@ -21,20 +21,20 @@ MAX_ARITY = 16
 class Table(NamedTuple):
     """One factor's log-potentials, with an axis for the batch and one for each node."""
 
-    spins: Sequence[int]
+    nodes: Sequence[int]
     values: Floats
 
     def given(self, clamped: Mapping[int, int]) -> "Table":
         """The table over the nodes that are not clamped."""
-        if clamped.keys().isdisjoint(self.spins):
+        if clamped.keys().isdisjoint(self.nodes):
             return self
-        index = [int(clamped[spin]) if spin in clamped else slice(None) for spin in self.spins]
-        return Table([spin for spin in self.spins if spin not in clamped], self.values[:, *index])
+        index = [int(clamped[spin]) if spin in clamped else slice(None) for spin in self.nodes]
+        return Table([spin for spin in self.nodes if spin not in clamped], self.values[:, *index])
 
     def spread_over(self, spins: Sequence[int]) -> Floats:
         """The values, ready to broadcast against a table over `spins`."""
-        axes = [self.spins.index(spin) + 1 for spin in spins if spin in self.spins]
-        spread = [slice(None) if spin in self.spins else None for spin in spins]
+        axes = [self.nodes.index(spin) + 1 for spin in spins if spin in self.nodes]
+        spread = [slice(None) if spin in self.nodes else None for spin in spins]
         return self.values.transpose(0, *axes)[:, *spread]
 
 
@@ -43,14 +43,14 @@ class Factors:
     """Factors of one shape.
 
     Attributes:
-        spins: `(count, arity)` indices of nodes.
+        nodes: `(count, arity)` indices of nodes.
         log_tables: `(batch, count, entries)`, in which the last node's value changes fastest.
             −∞ forbids a state.
         directed: Each table is P(last node | the others).
         values: How many values the nodes in each column have, if any has more than two.
     """
 
-    spins: Ints
+    nodes: Ints
     log_tables: Floats
     directed: bool = False
     values: tuple[int, ...] = ()
@@ -87,7 +87,7 @@ class Factors:
             groups.setdefault(table.values.shape[1:], []).append(table)
         return [
             cls(
-                np.array([table.spins for table in group], np.int32),
+                np.array([table.nodes for table in group], np.int32),
                 np.array([table.values for table in group]).reshape(1, len(group), -1),
                 directed,
                 shape,
@@ -97,20 +97,20 @@ class Factors:
 
     @property
     def arity(self) -> int:
-        return int(self.spins.shape[1])
+        return int(self.nodes.shape[1])
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.values or (2,) * self.arity
 
     def row(self, index: int) -> Table:
-        return Table(self.spins[index].tolist(), self.log_tables[:, index].reshape(-1, *self.shape))
+        return Table(self.nodes[index].tolist(), self.log_tables[:, index].reshape(-1, *self.shape))
 
 
 class Scopes(NamedTuple):
     """A group of factors without its numbers."""
 
-    spins: Ints
+    nodes: Ints
     shape: tuple[int, ...]
     directed: bool
 
@@ -137,7 +137,7 @@ class Structure:
             PLNError: A node does not exist, stands twice in a factor, or has two sizes.
         """
         groups = self.scopes()
-        for spins in [*[group.spins for group in groups], np.array(list(self.clamped))]:
+        for spins in [*[group.nodes for group in groups], np.array(list(self.clamped))]:
             if (outside := spins[(spins < 0) | (spins >= self.size)]).size:
                 raise PLNError(f"there is no spin {outside[0]}; use 0 to {self.size - 1}")
         values = np.full(self.size, 2, np.int32)
@@ -170,7 +170,7 @@ class FactorGraph:
     @cached_property
     def structure(self) -> Structure:
         groups = tuple(
-            (group.spins.astype(np.int32, copy=False).tobytes(), group.shape, group.directed)
+            (group.nodes.astype(np.int32, copy=False).tobytes(), group.shape, group.directed)
             for group in self.factors
         )
         return Structure(self.size, groups, frozenset(self.clamped))
@@ -196,7 +196,7 @@ class FactorGraph:
         for group in self.factors:
             forbidden = np.isneginf(group.log_tables[0])
             hard = forbidden.any(axis=1)
-            rows = table_rows(states[group.spins[hard].T], group.shape)
+            rows = table_rows(states[group.nodes[hard].T], group.shape)
             allowed &= ~np.take_along_axis(forbidden[hard], rows, axis=1).any(axis=0)
         return allowed
 

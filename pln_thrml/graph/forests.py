@@ -25,10 +25,10 @@ class Forests:
         self._couplings: dict[int, dict[int, float]] = {}
         for index, table in enumerate(tables):
             logs = softened(table.values.ravel()).reshape(table.values.shape[1:])
-            for axis, spin in enumerate(table.spins):
+            for axis, spin in enumerate(table.nodes):
                 self.factors_of.setdefault(spin, []).append(index)
                 around, effect = self._couplings.setdefault(spin, {}), np.diff(logs, axis=axis)
-                for earlier, other in enumerate(table.spins[:axis]):
+                for earlier, other in enumerate(table.nodes[:axis]):
                     strength = around.get(other, 0) + float(
                         abs(np.diff(effect, axis=earlier)).max()
                     )

@@ -17,7 +17,7 @@ FORBIDDEN_PENALTY = 40.0
 class SpinTerms:
     """Products of equally many spins: biases at arity 1, couplings at arity 2, and so on."""
 
-    spins: Ints
+    nodes: Ints
     """`(count, arity)`, each row distinct: the spins in order, then any many-valued nodes."""
     weights: Floats
     """`(batch, count)`, then an axis for each many-valued node, whose value picks the weight."""
@@ -25,7 +25,7 @@ class SpinTerms:
     @property
     def shape(self) -> tuple[int, ...]:
         many: tuple[int, ...] = self.weights.shape[2:]
-        return (2,) * (int(self.spins.shape[1]) - len(many)) + many
+        return (2,) * (int(self.nodes.shape[1]) - len(many)) + many
 
 
 def ising_graph(biases: ArrayLike, *couplings: tuple[ArrayLike, ArrayLike]) -> FactorGraph:
@@ -50,7 +50,7 @@ def spin_terms(graph: FactorGraph) -> list[SpinTerms]:
     found = [SpinTerms(spins, np.zeros((graph.batch, len(spins))))]
     for group in graph.factors:
         order = np.argsort(np.array(group.shape) > 2, kind="stable")
-        scopes, arity = group.spins[:, order], group.shape.count(2)
+        scopes, arity = group.nodes[:, order], group.shape.count(2)
         tables = softened(group.log_tables).reshape(-1, len(scopes), *group.shape)
         weights = walsh_transform(tables.transpose(0, 1, *order + 2), arity)
         weights = np.broadcast_to(weights, (graph.batch, *weights.shape[1:]))
@@ -82,7 +82,7 @@ def walsh_transform(tables: Floats, arity: int) -> Floats:
 
 
 def _merged(parts: list[SpinTerms]) -> SpinTerms:
-    spins, term = np.unique(np.concatenate([p.spins for p in parts]), axis=0, return_inverse=True)
+    spins, term = np.unique(np.concatenate([p.nodes for p in parts]), axis=0, return_inverse=True)
     summands = np.concatenate([part.weights.swapaxes(0, 1) for part in parts])
     weights = np.zeros((len(spins), *summands.shape[1:]))
     np.add.at(weights, term.ravel(), summands)

@@ -1,4 +1,4 @@
-"""A graph as a directed network, in which each spin can be drawn given those before it.
+"""A graph as a directed network, in which each node can be drawn given those before it.
 
 Spins that nothing downstream constrains keep their own directed tables. The rest get theirs by
 variable elimination, which is only possible where the graph is narrow.
@@ -19,9 +19,9 @@ from pln_thrml.graph.ordering import Width, elimination_order
 
 
 class Step(NamedTuple):
-    """Draw `spin`. Its table starts at `offset`, and its last parent's value changes fastest."""
+    """Draw `node`. Its table starts at `offset`, and its last parent's value changes fastest."""
 
-    spin: int
+    node: int
     parents: tuple[int, ...]
     offset: int
 
@@ -34,11 +34,11 @@ class Plan:
     """How many values each node has."""
     steps: list[Step]
     separators: dict[int, tuple[int, ...]]
-    """The spins to sum out, in order."""
+    """The nodes to sum out, in order."""
     constraints: list[tuple[int, int]]
     """The group and row of each factor that takes part in that."""
     core: list[int]
-    """The free spins that have no step, because the graph is too wide there."""
+    """The free nodes that have no step, because the graph is too wide there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,31 +46,33 @@ class Network:
     """A plan with its numbers."""
 
     plan: Plan
-    exceeds: Floats
+    tail_probabilities: Floats
     """For each member and step, P(value > k | parents) by k and then by the parents' values."""
     clamped: Mapping[int, int]
     core_tables: list[Table]
     """The distribution of the plan's core, with every other node summed out."""
 
     def table(self, step: Step) -> Floats:
-        """A step's part of `exceeds`, as `(batch, values − 1, rows)`."""
+        """A step's part of `tail_probabilities`, as `(batch, values − 1, rows)`."""
         values = self.plan.values
-        shape = values[step.spin] - 1, math.prod([values[parent] for parent in step.parents])
-        return self.exceeds[:, step.offset : step.offset + math.prod(shape)].reshape(-1, *shape)
+        shape = values[step.node] - 1, math.prod([values[parent] for parent in step.parents])
+        return self.tail_probabilities[:, step.offset : step.offset + math.prod(shape)].reshape(
+            -1, *shape
+        )
 
     def draw(self, member: int, chains: int, rng: np.random.Generator) -> Ints:
         """Independent `(size, chains)` states of a network without a core, in NumPy."""
         values = self.plan.values
         states = np.zeros((len(values), chains), np.uint8)
-        for spin, value in self.clamped.items():
-            states[spin] = value
+        for node, value in self.clamped.items():
+            states[node] = value
         for step in self.plan.steps:
             rows = table_rows(states[list(step.parents)], [values[p] for p in step.parents])
-            states[step.spin] = (rng.random(chains) < self.table(step)[member][:, rows]).sum(axis=0)
+            states[step.node] = (rng.random(chains) < self.table(step)[member][:, rows]).sum(axis=0)
         return states
 
 
-def direct(graph: FactorGraph, plan: Plan) -> Network:
+def eliminate_to_network(graph: FactorGraph, plan: Plan) -> Network:
     """Fill in a plan's tables.
 
     Raises:
@@ -84,11 +86,11 @@ def direct(graph: FactorGraph, plan: Plan) -> Network:
             rows = group.log_tables.reshape(*group.log_tables.shape[:2], -1, group.shape[-1])
             parts.append(_exceeding(np.exp(rows).swapaxes(2, 3), axis=2))
     parts += [_exceeding(conditional, axis=1) for conditional in eliminated]
-    exceeds = np.empty((graph.batch, sum([part.shape[1] for part in parts])))
+    tail_probabilities = np.empty((graph.batch, sum([part.shape[1] for part in parts])))
     start = 0
     for part in parts:
-        exceeds[:, start : (start := start + part.shape[1])] = part
-    return Network(plan, exceeds, graph.clamped, core_tables)
+        tail_probabilities[:, start : (start := start + part.shape[1])] = part
+    return Network(plan, tail_probabilities, graph.clamped, core_tables)
 
 
 def _exceeding(probabilities: Floats, axis: int) -> Floats:
@@ -114,19 +116,19 @@ def plan_network(structure: Structure, width: Width, keep_direction: bool = True
                 offset += entries
 
     steps = _peel_leaves(structure, scopes, offsets) if keep_direction else []
-    fixed = {*structure.clamped, *[step.spin for step in steps]}
-    free = [spin for spin in range(structure.size) if spin not in fixed]
-    free_scopes = ([spin for spin in scope if spin not in fixed] for scope in scopes.values())
+    fixed = {*structure.clamped, *[step.node for step in steps]}
+    free = [node for node in range(structure.size) if node not in fixed]
+    free_scopes = ([node for node in scope if node not in fixed] for scope in scopes.values())
     order = elimination_order(free, free_scopes, values, width)
-    position = {spin: index for index, spin in enumerate(order)}
+    position = {node: index for index, node in enumerate(order)}
     separators = {
-        spin: tuple(sorted(around, key=lambda other: position.get(other, len(order) + other)))
-        for spin, around in order.items()
+        node: tuple(sorted(around, key=lambda other: position.get(other, len(order) + other)))
+        for node, around in order.items()
     }
-    for spin, separator in separators.items():
-        steps.append(Step(spin, separator, offset))
-        offset += math.prod([values[other] for other in separator]) * (values[spin] - 1)
-    core = [spin for spin in free if spin not in order]
+    for node, separator in separators.items():
+        steps.append(Step(node, separator, offset))
+        offset += math.prod([values[other] for other in separator]) * (values[node] - 1)
+    core = [node for node in free if node not in order]
     return Plan(values, steps[::-1], separators, list(scopes), core)
 
 
@@ -138,12 +140,12 @@ def _peel_leaves(
     """Remove from `scopes`, children first, the directed factors whose child is in no other."""
     uses = [0] * structure.size
     for scope in scopes.values():
-        for spin in scope:
-            uses[spin] += 1
+        for node in scope:
+            uses[node] += 1
     own = {scopes[factor][-1]: factor for factor in offsets}
-    for spin in structure.clamped:
-        own.pop(spin, None)
-    leaves = [spin for spin in own if uses[spin] == 1]
+    for node in structure.clamped:
+        own.pop(node, None)
+    leaves = [node for node in own if uses[node] == 1]
     steps = []
     while leaves:
         factor = own[leaves.pop()]

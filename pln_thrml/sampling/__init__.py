@@ -7,7 +7,7 @@ from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.network import plan_network
 from pln_thrml.sampling.interface import NARROW, Backend, Estimate, Request
 
-BACKENDS = ("gibbs", "stock", "exact", "tsu")
+BACKENDS = ("auto", "gibbs", "stock", "exact", "tsu")
 
 __all__ = ["BACKENDS", "Backend", "Estimate", "Request", "backend", "cheapest_estimate"]
 
@@ -15,7 +15,8 @@ __all__ = ["BACKENDS", "Backend", "Estimate", "Request", "backend", "cheapest_es
 @cache
 def backend(name: str) -> Backend:
     """The back end of that name. It is imported on demand, since JAX takes a second to load."""
-    estimate: Backend = import_module(f"pln_thrml.sampling.{name}").estimate
+    module = "pln_thrml.chip.backend" if name == "tsu" else f"pln_thrml.sampling.{name}"
+    estimate: Backend = import_module(module).estimate
     return estimate
 
 

@@ -18,11 +18,11 @@ from thrml.models import (
 )
 
 from pln_thrml.arrays import Ints
+from pln_thrml.chip.layout import Layout
 from pln_thrml.errors import PLNError
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.graph.colouring import CLAMPED, colour
-from pln_thrml.graph.network import direct, plan_network
-from pln_thrml.graph.tsu.layout import Layout
+from pln_thrml.graph.network import eliminate_to_network, plan_network
 from pln_thrml.sampling.convergence import dispersed_starts
 from pln_thrml.sampling.interface import NARROW
 
@@ -56,9 +56,9 @@ def export(graph: FactorGraph, chains: int = 1, seed: int = 0) -> ThrmlModel:
     if plan.core:
         starts = dispersed_starts(graph, rng, chains)
     else:
-        starts = direct(graph, plan).draw(0, chains, rng)
-    terms = [term for term in spin_terms(graph) if len(term.spins)]
-    scopes = [term.spins for term in terms]
+        starts = eliminate_to_network(graph, plan).draw(0, chains, rng)
+    terms = [term for term in spin_terms(graph) if len(term.nodes)]
+    scopes = [term.nodes for term in terms]
     blocks = block_spins(colour(graph.size, scopes, graph.clamped), graph.values)
     return build_model(scopes, [term.weights[0] for term in terms], graph.values, blocks, starts)
 

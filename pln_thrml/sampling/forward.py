@@ -61,7 +61,7 @@ def _count(steps: Steps, thresholds: jax.Array, control: jax.Array) -> Any:
 
 def estimate(network: Network, request: Request) -> Estimate:
     """Count the requested outcomes over enough independent draws for the tolerance."""
-    wanted, batch = len(request.spins), len(network.exceeds)
+    wanted, batch = len(request.spins), len(network.tail_probabilities)
     steps = lay_out(network.plan, wanted if wanted > len(network.plan.values) else 0)
     length, chains, capacity = max(len(network.plan.steps), 1), _chains(steps), len(steps.headers)
     rounds = -(-request.independent_samples(length, BUDGET) // chains)
@@ -75,11 +75,13 @@ def estimate(network: Network, request: Request) -> Estimate:
 
     def count(share: tuple[int, int]) -> Ints:
         first, first_round = share
-        thresholds = steps.thresholds(network.exceeds[first : first + members_a_call])
+        thresholds = steps.thresholds(network.tail_probabilities[first : first + members_a_call])
         members = len(thresholds)
         if members < members_a_call:
             thresholds = np.resize(thresholds, (members_a_call, thresholds.shape[1]))
-        keys = _keys(thresholds[:, : network.exceeds.shape[1]], request.seed, first_round)
+        keys = _keys(
+            thresholds[:, : network.tail_probabilities.shape[1]], request.seed, first_round
+        )
         sizes = np.array([members, min(rounds_a_call, rounds - first_round), wanted], np.uint32)
         counts = _count(steps, thresholds, np.concatenate([sizes, fixed, keys]))
         return np.asarray(counts)[:, :wanted]
@@ -90,7 +92,7 @@ def estimate(network: Network, request: Request) -> Estimate:
         for first_round in range(0, rounds, rounds_a_call)
     ]
     counts = np.zeros((batch, wanted), np.int64)
-    parts = spread(count, shares, (steps, network.exceeds, fixed, request.seed, rounds))
+    parts = spread(count, shares, (steps, network.tail_probabilities, fixed, request.seed, rounds))
     for (first, _), part in zip(shares, parts, strict=True):
         counts[first : first + members_a_call] += part[: batch - first]
     return Estimate.from_counts(counts, rounds * chains)

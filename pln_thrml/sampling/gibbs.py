@@ -3,7 +3,7 @@
 import numpy as np
 
 from pln_thrml.graph import FactorGraph
-from pln_thrml.graph.network import direct, plan_network
+from pln_thrml.graph.network import eliminate_to_network, plan_network
 from pln_thrml.graph.ordering import Width
 from pln_thrml.sampling import forward
 from pln_thrml.sampling.convergence import Chains, dispersed_starts, run_to_tolerance
@@ -20,7 +20,7 @@ _UPDATES_A_READ = 16
 def estimate(graph: FactorGraph, request: Request) -> Estimate:
     for width in NARROW, COLLAPSED:
         if not (plan := plan_network(graph.structure, width)).core:
-            return forward.estimate(direct(graph, plan), request)
+            return forward.estimate(eliminate_to_network(graph, plan), request)
     members = [graph.member(index) for index in range(graph.batch)]
     return Estimate.concatenate([_estimate_wide(member, request) for member in members])
 
@@ -35,7 +35,7 @@ def markov_chains(graph: FactorGraph, rng: np.random.Generator) -> tuple[Chains,
     starts = dispersed_starts(graph, rng)
     if _is_weakly_coupled(graph):
         return spin_chains(graph, starts, rng), graph.size
-    network = direct(graph, plan_network(graph.structure, COLLAPSED))
+    network = eliminate_to_network(graph, plan_network(graph.structure, COLLAPSED))
     chains, reads = tree_chains(network, starts, rng)
     return chains, graph.size + _UPDATES_A_READ * reads
 

@@ -8,11 +8,11 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from pln_thrml.arrays import Floats, Ints
+from pln_thrml.chip.layout import Layout
+from pln_thrml.chip.specification import DEFAULT_CHIP, Chip
 from pln_thrml.errors import LimitError
 from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.ordering import Width
-from pln_thrml.graph.tsu.chip import DEFAULT_CHIP, Chip
-from pln_thrml.graph.tsu.layout import Layout
 
 BUDGET = 2**36
 """The most spin updates that the tuned sampler spends on one graph: about a minute at worst."""
@@ -87,6 +87,8 @@ class Estimate:
     """The sweeps of each Markov chain that were not counted."""
     chip_run: ChipRun | None = None
     """That of the first member, on the `tsu` back end."""
+    method: str = "exact"
+    """What produced the numbers."""
 
     @classmethod
     def from_counts(cls, counts: Ints, samples: int) -> Self:

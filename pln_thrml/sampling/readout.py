@@ -23,7 +23,7 @@ class Readout(NamedTuple):
         values = np.array(network.plan.values)
         outcomes = outcomes_of(values)
         steps = lay_out(network.plan, max(len(values) + 2, len(outcomes)), general=True)
-        thresholds, rows = steps.thresholds(network.exceeds)[0], len(steps.headers)
+        thresholds, rows = steps.thresholds(network.tail_probabilities)[0], len(steps.headers)
         arrays = thresholds, padded(outcomes, rows), np.int32(len(outcomes))
         return cls(steps, *jax.device_put(arrays))
 

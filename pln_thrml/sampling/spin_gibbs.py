@@ -75,13 +75,13 @@ def spin_chains(graph: FactorGraph, starts: Ints, rng: np.random.Generator) -> S
 
 def lay_out_fields(graph: FactorGraph) -> Fields:
     biases, *products = spin_terms(graph)
-    arity = max([2, *[terms.spins.shape[1] for terms in products]])
+    arity = max([2, *[terms.nodes.shape[1] for terms in products]])
     views: list[Ints] = [np.empty((0, arity), int)]  # each term, with each of its spins first
     strengths = [np.empty(0)]
     for terms in products:
-        for turn in range(terms.spins.shape[1]):
-            spare = ((0, 0), (0, arity - terms.spins.shape[1]))
-            views.append(np.pad(np.roll(terms.spins, turn, 1), spare, constant_values=graph.size))
+        for turn in range(terms.nodes.shape[1]):
+            spare = ((0, 0), (0, arity - terms.nodes.shape[1]))
+            views.append(np.pad(np.roll(terms.nodes, turn, 1), spare, constant_values=graph.size))
             strengths.append(terms.weights[0])
     spins, weight = np.concatenate(views), np.concatenate(strengths)
     order = np.argsort(spins[:, 0], kind="stable")

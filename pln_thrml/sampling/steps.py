@@ -97,7 +97,7 @@ def lay_out(plan: Plan, least_rows: int = 0, general: bool = False) -> Steps:
     parents = np.full((rows, 1 if is_tree else _GATHERED[-1]), rows - 1, np.int32)
     weights = np.zeros_like(parents)
     if is_tree and plan.steps:
-        headers[: len(plan.steps), [0, 2]] = [(step.spin, step.offset) for step in plan.steps]
+        headers[: len(plan.steps), [0, 2]] = [(step.node, step.offset) for step in plan.steps]
         parents[: len(plan.steps), 0] = [(*step.parents, rows - 1)[0] for step in plan.steps]
     for index, (spin, before, offset) in enumerate([] if is_tree else plan.steps):
         shape = [values[parent] for parent in before]

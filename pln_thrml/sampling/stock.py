@@ -13,7 +13,7 @@ from pln_thrml.arrays import Ints
 from pln_thrml.graph import FactorGraph, Factors, spin_terms
 from pln_thrml.graph.colouring import colour
 from pln_thrml.graph.factor_graph import Structure
-from pln_thrml.graph.network import Network, direct, plan_network
+from pln_thrml.graph.network import Network, eliminate_to_network, plan_network
 from pln_thrml.sampling.convergence import dispersed_starts, outcomes_of, run_to_tolerance
 from pln_thrml.sampling.export import block_spins, build_model
 from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, NARROW, Estimate, Request
@@ -25,7 +25,7 @@ _STATES_AT_ONCE = 2**22
 
 def estimate(graph: FactorGraph, request: Request) -> Estimate:
     plan = plan_network(graph.structure, NARROW)
-    network = None if plan.core else direct(graph, plan)
+    network = None if plan.core else eliminate_to_network(graph, plan)
     estimates = []
     for index in range(graph.batch):
         member = graph.member(index)
@@ -60,8 +60,8 @@ class StockChains:
     """Markov chains of a stock `FactorSamplingProgram`, side by side under `vmap`."""
 
     def __init__(self, graph: FactorGraph, starts: Ints, rng: np.random.Generator) -> None:
-        terms = [term for term in spin_terms(graph) if len(term.spins)]
-        layout = [Factors(term.spins, np.empty(0), values=term.shape) for term in terms]
+        terms = [term for term in spin_terms(graph) if len(term.nodes)]
+        layout = [Factors(term.nodes, np.empty(0), values=term.shape) for term in terms]
         self._sweep = _compile(FactorGraph(graph.size, layout, graph.clamped).structure)
         self._weights = [term.weights[0] for term in terms]
         self._states = starts.astype(np.uint8)
@@ -79,7 +79,7 @@ class StockChains:
 @lru_cache(maxsize=16)
 def _compile(structure: Structure) -> Callable[..., Any]:
     """The program is built while tracing, so that new weights compile nothing."""
-    scopes = [group.spins for group in structure.scopes()]
+    scopes = [group.nodes for group in structure.scopes()]
     blocks = block_spins(colour(structure.size, scopes, structure.clamped), structure.values)
     spins, values = outcomes_of(structure.values).T
 

@@ -124,7 +124,7 @@ class _Builder:
                 for spin, parent in forest.items():
                     alone, shared = [], []
                     for index in forests.factors_of[spin]:
-                        inside = [other for other in tables[index].spins if other in forest]
+                        inside = [other for other in tables[index].nodes if other in forest]
                         if len(inside) == 1:
                             alone.append(self._read(index, spin, None))
                         elif parent in inside:
@@ -142,7 +142,7 @@ class _Builder:
         """A factor's planes of differences, each a table over the neighbours outside the block."""
         if (key := (index, spin, parent)) not in self._known:
             table = self._factors[index]
-            others = [other for other in table.spins if other not in (spin, parent)]
+            others = [other for other in table.nodes if other not in (spin, parent)]
             logs = table.spread_over([spin, *([] if parent is None else [parent]), *others])[0]
             logs = softened(logs.ravel()).reshape(logs.shape)
             planes = logs[1:] - logs[0]

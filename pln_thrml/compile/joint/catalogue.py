@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from pln_thrml.arrays import Floats, normalised
-from pln_thrml.compile.chains import both_of_similarity
 from pln_thrml.compile.joint.formulas import (
     NOBODY,
     Fact,
@@ -26,6 +25,7 @@ from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, is_connective, split_negation
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show, subterms
+from pln_thrml.rules.chains import both_of_similarity
 
 SLACK = 0.01
 """Stated probabilities may be this far from agreeing, as rounding puts them."""

@@ -107,9 +107,9 @@ class GroupTables:
 
     def _directed(self, tables: list[Table], first: list[int]) -> list[tuple[list[int], Floats]]:
         """Each member's family and table, or none if they would be too wide."""
-        numbers = sorted({number for table in tables for number in table.spins})
+        numbers = sorted({number for table in tables for number in table.nodes})
         values = {number: len(self._rate(number)) for number in numbers}
-        scopes = [table.spins for table in tables]
+        scopes = [table.nodes for table in tables]
         order = elimination_order(numbers, scopes, values, _WIDTH, last=first[::-1])  # type: ignore[arg-type]
         if list(order)[len(numbers) - len(first) :] != first[::-1]:
             return []

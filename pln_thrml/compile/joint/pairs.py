@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pln_thrml.arrays import Bools, Floats, log, normalised
-from pln_thrml.compile.chains import both_of_similarity
 from pln_thrml.compile.joint.catalogue import SLACK, Catalogue
 from pln_thrml.compile.joint.formulas import Literal, Variable
 from pln_thrml.graph.elimination import combine
@@ -14,6 +13,7 @@ from pln_thrml.graph.fitting import Event, fit, with_margins
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement
 from pln_thrml.knowledge.terms import Term, show
+from pln_thrml.rules.chains import both_of_similarity
 from pln_thrml.truth import TruthValue, revise
 
 _ROUNDING = 1e-12

@@ -11,12 +11,12 @@ from pln_thrml.arrays import Floats
 from pln_thrml.compile.joint.catalogue import Catalogue
 from pln_thrml.compile.joint.formulas import Formula, variables_of
 from pln_thrml.compile.joint.model import Model
+from pln_thrml.conclusion import Conclusion, sample
 from pln_thrml.errors import ImpossibleError, LimitError
 from pln_thrml.graph import FactorGraph
-from pln_thrml.graph.network import direct, plan_network
+from pln_thrml.graph.network import eliminate_to_network, plan_network
 from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.terms import Term, brief, show
-from pln_thrml.reasoning.conclusion import Conclusion, sample
 from pln_thrml.reasoning.joint.confidence import Confidences, Support
 from pln_thrml.reasoning.joint.vocabulary import check_mentioned
 from pln_thrml.sampling import Estimate, Request, cheapest_estimate
@@ -81,7 +81,7 @@ class Answers:
             }
             graph = replace(model.graph, clamped=clamped)
             try:
-                direct(graph, plan_network(graph.structure, NARROW))
+                eliminate_to_network(graph, plan_network(graph.structure, NARROW))
             except ImpossibleError:
                 blamed.remove(position)
         certain = [

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from pln_thrml.chip.picture import draw_placement
 from pln_thrml.compile.joint.formulas import Note
 from pln_thrml.compile.joint.model import Model
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import Statement
 from pln_thrml.knowledge.terms import Term, show
-from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint import picture
 from pln_thrml.reasoning.joint.answers import Answers
 from pln_thrml.reasoning.joint.queries import query
-from pln_thrml.reasoning.placement import draw_placement
 from pln_thrml.settings import Settings
 
 

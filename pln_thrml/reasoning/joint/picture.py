@@ -2,10 +2,10 @@
 
 from pln_thrml.compile.joint.formulas import Gate, Variable, literals, split_copy, variables_of
 from pln_thrml.compile.joint.model import Model
+from pln_thrml.drawing import label, new_graph, save
 from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.terms import Term, brief
-from pln_thrml.reasoning.drawing import label, new_graph, save
 
 MAX_DRAWN = 300
 _MOST_LINKS_APART = 4

@@ -10,6 +10,7 @@ from pln_thrml.arrays import ratio
 from pln_thrml.compile.joint.binding import Binder
 from pln_thrml.compile.joint.catalogue import SUBJECT_LINKS, Catalogue
 from pln_thrml.compile.joint.formulas import variables_of
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.knowledge import Knowledge
@@ -18,7 +19,6 @@ from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, is_variable, show
 from pln_thrml.knowledge.unification import renamed, unify
 from pln_thrml.progress import progress
-from pln_thrml.reasoning.conclusion import Conclusion
 from pln_thrml.reasoning.joint.answers import Answers
 from pln_thrml.reasoning.joint.vocabulary import check_mentioned
 from pln_thrml.settings import LEAST_TOLERANCE, QUERY_TOLERANCE, Settings

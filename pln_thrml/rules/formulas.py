@@ -1,7 +1,7 @@
 """PLN's rules as chains. Arguments are strengths: `a` is a base rate, `ab` the link A→B."""
 
 from pln_thrml.arrays import Real
-from pln_thrml.compile.chains import Chain, Transition, against, along
+from pln_thrml.rules.chains import Chain, Transition, against, along
 
 
 def modus_ponens(a: Real, ab: Real, background: Real) -> Chain:

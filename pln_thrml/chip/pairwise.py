@@ -52,7 +52,7 @@ def pairwise_form(size: int, tables: list[Table], max_weight: float) -> Pairwise
 
 def _add(terms: _Terms, table: Table, first_helper: int) -> int:
     """Add a table's biases and couplings, and count its helpers."""
-    spins, arity = sorted(table.spins), len(table.spins)
+    spins, arity = sorted(table.nodes), len(table.nodes)
     subsets = np.array(list(product([0, 1], repeat=arity)))
     walsh = walsh_transform(np.eye(1 << arity).reshape(1, -1, *[2] * arity), arity)[0].T
     inputs = np.c_[np.ones(1 << arity), 2 * subsets - 1]

@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 import rustworkx as rx
 from minorminer import find_embedding
 
+from pln_thrml.chip.specification import Chip
 from pln_thrml.errors import LimitError
-from pln_thrml.graph.tsu.chip import Chip
 
 Cell: TypeAlias = tuple[int, int]
 Edge: TypeAlias = tuple[int, int]

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pln_thrml.arrays import Floats
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import LimitError, PLNError
-from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.premises import Premise, check_premises
+from pln_thrml.rules.premises import Premise, check_premises
 from pln_thrml.settings import DEFAULTS, RULE_TOLERANCE, Keywords
 from pln_thrml.truth import TruthValue, beta_parameters, confidence_of
 
@@ -54,7 +54,7 @@ def dtv(
     plain = rule(*premises, **vars(settings) | {"backend": "exact"})
     if np.ndim(plain.strength):
         raise PLNError("dtv takes one call, not a batch; give numbers for the premises")
-    if settings.backend not in ("gibbs", "exact"):
+    if settings.backend not in ("auto", "gibbs", "exact"):
         raise PLNError(f"the {settings.backend} back end is too slow for dtv; use gibbs or exact")
     count = max(math.ceil(_TYPICAL_VARIANCE / (settings.tolerance or RULE_TOLERANCE) ** 2), 1000)
     if count > MAX_DRAWS:

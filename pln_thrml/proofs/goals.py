@@ -13,9 +13,9 @@ from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.statements import SIMILARITIES, SYMMETRIC, is_link, opposite
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
-from pln_thrml.reasoning.proofs import formulas
-from pln_thrml.reasoning.proofs.derived import Derived
-from pln_thrml.reasoning.proofs.paths import DIRECT, PART, Paths, same
+from pln_thrml.proofs import formulas
+from pln_thrml.proofs.derived import Derived
+from pln_thrml.proofs.paths import DIRECT, PART, Paths, same
 
 _BY_PATHS = " paths"
 _PATH_KINDS = {

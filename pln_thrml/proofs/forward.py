@@ -7,8 +7,8 @@ from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.statements import SIMILARITIES, is_link
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
-from pln_thrml.reasoning.proofs import formulas
-from pln_thrml.reasoning.proofs.derived import Derived
+from pln_thrml.proofs import formulas
+from pln_thrml.proofs.derived import Derived
 
 MAX_PAIRS = 2_000_000
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pln_thrml.arrays import Floats, Ints, log
+from pln_thrml.chip.binary import Binary
+from pln_thrml.chip.embedding import Cell, embed
+from pln_thrml.chip.layout import WIRE, Layout
+from pln_thrml.chip.pairwise import pairwise_form
+from pln_thrml.chip.specification import Chip
 from pln_thrml.graph.factor_graph import FactorGraph, Factors, Table
 from pln_thrml.graph.ising import ising_graph
-from pln_thrml.graph.tsu.binary import Binary
-from pln_thrml.graph.tsu.chip import Chip
-from pln_thrml.graph.tsu.embedding import Cell, embed
-from pln_thrml.graph.tsu.layout import WIRE, Layout
-from pln_thrml.graph.tsu.pairwise import pairwise_form
 
 
 class Lowered(NamedTuple):
@@ -105,7 +105,7 @@ def cell_factors(edges: Ints, weights: Floats, first: int) -> Sequence[Factors]:
     if not biases.size:
         return []
     factors = ising_graph(biases, *[(edges, couplings)][: len(edges)]).factors
-    return [replace(group, spins=group.spins + first) for group in factors]
+    return [replace(group, nodes=group.nodes + first) for group in factors]
 
 
 def read_back(readouts: list[Table], values: Ints, spins: int) -> FactorGraph:

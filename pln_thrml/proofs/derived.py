@@ -4,8 +4,9 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pln_thrml.compile.chains import Chain, Transition, compile_chains
-from pln_thrml.reasoning.conclusion import Conclusion, sample
+from pln_thrml.conclusion import Conclusion
+from pln_thrml.rules.chains import Chain, Transition
+from pln_thrml.rules.sampled import sample_chains
 from pln_thrml.settings import Settings
 from pln_thrml.truth import LEAST_CONFIDENCE
 
@@ -38,8 +39,7 @@ def conclude(values: Sequence[Derived], settings: Settings) -> list[Conclusion]:
     sampled: dict[int, tuple[float, float]] = {}
     graph, samples, run = None, 0, None
     if chains:
-        graph, lasts = compile_chains(list(chains.values()))
-        estimate = sample(graph, lasts, settings)
+        graph, estimate = sample_chains(list(chains.values()), settings)
         pairs = zip(estimate.probability[0].tolist(), estimate.stderr[0].tolist(), strict=True)
         sampled, samples = dict(zip(chains, pairs, strict=True)), estimate.samples
         run = estimate.chip_run

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from pln_thrml import truth
 from pln_thrml.arrays import clip, ratio
-from pln_thrml.compile import chains
-from pln_thrml.compile.chains import Transition
-from pln_thrml.reasoning.proofs.derived import GIVEN, Derived
+from pln_thrml.proofs.derived import GIVEN, Derived
+from pln_thrml.rules import chains
+from pln_thrml.rules.chains import Transition
 
 _ROUNDING = 1e-9
 _NO_CONCLUSION = Derived(1.0, 0.0)

@@ -7,10 +7,10 @@ import numpy as np
 
 from pln_thrml import truth
 from pln_thrml.arrays import Real
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
-from pln_thrml.reasoning import rules
-from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.premises import check_premises, check_probability
+from pln_thrml.rules import calls as rules
+from pln_thrml.rules.premises import check_premises, check_probability
 from pln_thrml.settings import Keywords
 
 Pair: TypeAlias = tuple[Real, Real]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias, Unpack
 
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.knowledge import bif
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.knowledge import Knowledge
@@ -11,13 +12,12 @@ from pln_thrml.knowledge.store import Store, paused_collector
 from pln_thrml.knowledge.tables import read_table
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
-from pln_thrml.reasoning.conclusion import Conclusion
+from pln_thrml.learning.tables import learned_atoms
+from pln_thrml.proofs.search import EFFORT, prove
 from pln_thrml.reasoning.joint import queries
 from pln_thrml.reasoning.joint.checks import Finding, check
 from pln_thrml.reasoning.joint.explanation import Explanation, explain
 from pln_thrml.reasoning.joint.inference import inferred_sentences, replace_inferred
-from pln_thrml.reasoning.learning import learned_atoms
-from pln_thrml.reasoning.proofs.search import EFFORT, prove
 from pln_thrml.settings import DEFAULTS, Keywords
 
 Given: TypeAlias = str | Iterable[Term]

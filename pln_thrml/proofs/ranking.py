@@ -10,9 +10,9 @@ from pln_thrml.knowledge.evidence import EvidenceBits, pool
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.statements import Statement
 from pln_thrml.knowledge.terms import Term, is_ground
-from pln_thrml.reasoning.proofs import formulas
-from pln_thrml.reasoning.proofs.derived import Derived
-from pln_thrml.reasoning.proofs.goals import any_of
+from pln_thrml.proofs import formulas
+from pln_thrml.proofs.derived import Derived
+from pln_thrml.proofs.goals import any_of
 
 # A goal keeps several proofs, since the most confident may share evidence with a sibling's, or
 # have a low strength that lowers the confidence of what follows.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from pln_thrml.graph.tsu.layout import Layout
+from pln_thrml.chip.layout import Layout
 
 
 def violations(layout: Layout) -> Iterator[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pln_thrml.arrays import Floats, Ints
-from pln_thrml.graph.tsu.chip import Chip
+from pln_thrml.chip.specification import Chip
 
 WIRE = -1
 

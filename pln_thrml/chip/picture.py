@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-from pln_thrml.graph.tsu.layout import WIRE, Layout
+from pln_thrml.chip.layout import WIRE, Layout
+from pln_thrml.drawing import label, new_graph, save
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.terms import Term, brief
-from pln_thrml.reasoning.drawing import label, new_graph, save
 
 _MOST_NAMED = 60
 _SIDE = 720  # points

@@ -10,20 +10,20 @@ from dataclasses import replace
 import numpy as np
 
 from pln_thrml.arrays import Floats
+from pln_thrml.chip.binary import Binary, binary_form
+from pln_thrml.chip.check import violations
+from pln_thrml.chip.lowering import Lowered, cell_factors, lower, read_back, roundings
+from pln_thrml.chip.specification import Chip
+from pln_thrml.chip.sweeps import two_colour_chains
 from pln_thrml.errors import ConvergenceError, LimitError
 from pln_thrml.graph import FactorGraph, Factors, Table
 from pln_thrml.graph.network import plan_network
 from pln_thrml.graph.ordering import Width
-from pln_thrml.graph.tsu.binary import Binary, binary_form
-from pln_thrml.graph.tsu.check import violations
-from pln_thrml.graph.tsu.chip import Chip
-from pln_thrml.graph.tsu.lowering import Lowered, cell_factors, lower, read_back, roundings
 from pln_thrml.progress import progress
 from pln_thrml.sampling import cheapest_estimate
 from pln_thrml.sampling.convergence import run_to_tolerance
 from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, ChipRun, Estimate, Request
 from pln_thrml.sampling.shards import chain_count
-from pln_thrml.sampling.two_colour import two_colour_chains
 
 MAX_ERROR = 0.012
 """Of the lowering. With four standard errors, the answer to a query is then within 0.02."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.premises import check_premises
-from pln_thrml.reasoning.proofs import formulas
-from pln_thrml.reasoning.proofs.derived import Derived, conclude
+from pln_thrml.conclusion import Conclusion
+from pln_thrml.proofs import formulas
+from pln_thrml.proofs.derived import Derived, conclude
+from pln_thrml.rules.premises import check_premises
 from pln_thrml.settings import Settings
 
 

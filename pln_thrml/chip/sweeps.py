@@ -14,7 +14,7 @@ import numpy as np
 from jax import lax
 
 from pln_thrml.graph import FactorGraph, Factors
-from pln_thrml.graph.network import direct, plan_network
+from pln_thrml.graph.network import eliminate_to_network, plan_network
 from pln_thrml.sampling.convergence import dispersed_starts
 from pln_thrml.sampling.interface import NARROW
 from pln_thrml.sampling.kernels import look_up, one_kernel
@@ -35,7 +35,7 @@ def two_colour_chains(
     """The first `nodes` of `readout` are read back from the rest: the cells, sorted by colour."""
     fields = lay_out_fields(FactorGraph(readout.size, cells, dict.fromkeys(range(nodes), 0)))
     given = replace(readout, clamped=dict.fromkeys(range(nodes, readout.size), 0))
-    ending = Readout.of(direct(given, plan_network(given.structure, NARROW)))
+    ending = Readout.of(eliminate_to_network(given, plan_network(given.structure, NARROW)))
     program, starts = _Program(fields, ending), dispersed_starts(readout, rng)
     return ShardedChains(_sweep, program, ending.rows, int(ending.tallied), starts, rng)
 

@@ -9,8 +9,8 @@ from functools import partial
 
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.terms import Term
-from pln_thrml.reasoning.proofs import formulas
-from pln_thrml.reasoning.proofs.derived import Derived
+from pln_thrml.proofs import formulas
+from pln_thrml.proofs.derived import Derived
 
 DIRECT = " direct"
 """`(DIRECT, link)` is the goal of proving a link without a path. No symbol holds a space."""

@@ -35,9 +35,9 @@ class Binary(NamedTuple):
 
 def binary_form(graph: FactorGraph) -> Binary:
     """Of one graph. The distribution of the nodes stays exactly as it is."""
-    rows = [(g.row(i), g.directed) for g in graph.factors for i in range(len(g.spins))]
-    own = {table.spins[-1]: table for table, directed in rows if directed}
-    parents = {node: own[node].spins[:-1] if node in own else () for node in range(graph.size)}
+    rows = [(g.row(i), g.directed) for g in graph.factors for i in range(len(g.nodes))]
+    own = {table.nodes[-1]: table for table, directed in rows if directed}
+    parents = {node: own[node].nodes[:-1] if node in own else () for node in range(graph.size)}
     readouts: dict[int, Table] = {}
     holders: list[int] = []
     tables = []
@@ -55,7 +55,7 @@ def binary_form(graph: FactorGraph) -> Binary:
             readouts[node] = _readout(spins, codes)
             tables.append(Table(spins, -np.log(np.bincount(codes.ravel())[codes])))
     for table, _ in rows:
-        inputs = [readouts[node] for node in table.spins]
+        inputs = [readouts[node] for node in table.nodes]
         if (arity := len(_spins_of(inputs))) > MAX_ARITY:
             raise LimitError(
                 f"this does not fit a chip: one table joins {arity} spins, and the limit is"
@@ -72,7 +72,7 @@ def _readout(spins: Sequence[int], values: Any) -> Table:
 
 
 def _spins_of(readouts: list[Table]) -> list[int]:
-    return sorted({spin for readout in readouts for spin in readout.spins})
+    return sorted({spin for readout in readouts for spin in readout.nodes})
 
 
 def _compose(table: Table, inputs: list[Table]) -> Table:
@@ -83,7 +83,7 @@ def _compose(table: Table, inputs: list[Table]) -> Table:
 
 
 def _as_function(conditional: Table, readouts: dict[int, Table]) -> Table | None:
-    inputs = [readouts[parent] for parent in conditional.spins[:-1]]
+    inputs = [readouts[parent] for parent in conditional.nodes[:-1]]
     if len(_spins_of(inputs)) > _MOST_INPUTS:
         return None
     spins, logs = _compose(conditional, inputs)

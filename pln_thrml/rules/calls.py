@@ -7,9 +7,10 @@
 from typing import Unpack
 
 from pln_thrml import truth
-from pln_thrml.compile import rules as chains
-from pln_thrml.reasoning.conclusion import Conclusion, conclude
-from pln_thrml.reasoning.premises import Premise, check_premises
+from pln_thrml.conclusion import Conclusion
+from pln_thrml.rules import formulas
+from pln_thrml.rules.premises import Premise, check_premises
+from pln_thrml.rules.sampled import conclude
 from pln_thrml.settings import DEFAULTS, Keywords
 
 
@@ -17,14 +18,14 @@ def modus_ponens(*premises: Premise, **keywords: Unpack[Keywords]) -> Conclusion
     """`modus_ponens(A, AB)`: P(B), where P(B | not A) is the background rate."""
     settings = DEFAULTS.changed(keywords)
     a, ab = check_premises(premises, ["A", "AB"])
-    chain = chains.modus_ponens(a.strength, ab.strength, settings.background)
+    chain = formulas.modus_ponens(a.strength, ab.strength, settings.background)
     return conclude(chain, truth.modus_ponens_confidence(a.confidence, ab.confidence), settings)
 
 
 def deduction(*premises: Premise, **keywords: Unpack[Keywords]) -> Conclusion:
     """`deduction(A, B, C, AB, BC)`: P(C | A)."""
     given = check_premises(premises, ["A", "B", "C", "AB", "BC"])
-    chain = chains.deduction(*[premise.strength for premise in given])
+    chain = formulas.deduction(*[premise.strength for premise in given])
     return conclude(chain, truth.syllogism_confidence(*given[3:]), DEFAULTS.changed(keywords))
 
 
@@ -35,22 +36,22 @@ def abduction(*premises: Premise, **keywords: Unpack[Keywords]) -> Conclusion:
     if c:
         s_c = c[0].strength
     else:
-        s_c = chains.modus_ponens(b.strength, bc.strength, settings.background).strength()
-    chain = chains.abduction(a.strength, b.strength, s_c, ac.strength, bc.strength)
+        s_c = formulas.modus_ponens(b.strength, bc.strength, settings.background).strength()
+    chain = formulas.abduction(a.strength, b.strength, s_c, ac.strength, bc.strength)
     return conclude(chain, truth.syllogism_confidence(ac, bc), settings)
 
 
 def induction(*premises: Premise, **keywords: Unpack[Keywords]) -> Conclusion:
     """`induction(A, B, C, CA, CB)`: P(B | A)."""
     given = check_premises(premises, ["A", "B", "C", "CA", "CB"])
-    chain = chains.induction(*[premise.strength for premise in given])
+    chain = formulas.induction(*[premise.strength for premise in given])
     return conclude(chain, truth.syllogism_confidence(*given[3:]), DEFAULTS.changed(keywords))
 
 
 def inversion(*premises: Premise, **keywords: Unpack[Keywords]) -> Conclusion:
     """`inversion(A, B, AB)`: P(A | B), by Bayes' rule."""
     given = check_premises(premises, ["A", "B", "AB"])
-    chain = chains.inversion(*[premise.strength for premise in given])
+    chain = formulas.inversion(*[premise.strength for premise in given])
     confidences = [premise.confidence for premise in given]
     confidence = truth.inversion_confidence(chain.strength(), *confidences)
     return conclude(chain, confidence, DEFAULTS.changed(keywords))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import LimitError, PLNError
 from pln_thrml.knowledge.evidence import ids_of, pool
 from pln_thrml.knowledge.grounding import MAX_LEAVES, Grounder
@@ -10,10 +11,9 @@ from pln_thrml.knowledge.statements import normalise
 from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_ground
 from pln_thrml.knowledge.unification import renamed
-from pln_thrml.reasoning.conclusion import Conclusion
-from pln_thrml.reasoning.proofs.derived import conclude
-from pln_thrml.reasoning.proofs.goals import Goals
-from pln_thrml.reasoning.proofs.ranking import Ranking
+from pln_thrml.proofs.derived import conclude
+from pln_thrml.proofs.goals import Goals
+from pln_thrml.proofs.ranking import Ranking
 from pln_thrml.settings import Settings
 
 MAX_STEPS = 2_000_000

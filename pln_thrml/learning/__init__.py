@@ -1,0 +1,1 @@
+"""Knowledge learned from data."""
