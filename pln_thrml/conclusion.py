@@ -14,12 +14,12 @@ from pln_thrml.truth import TruthValue
 
 @dataclass(frozen=True)
 class Conclusion(TruthValue):
-    """The result of a rule. It serves as a premise, and unpacks as `(strength, confidence)`."""
+    """An answer. It serves as a premise, and unpacks as `(strength, confidence)`."""
 
     stderr: Real = 0.0
     samples: int = 0
     conflict: tuple[str, ...] = ()
-    """The premises that contradict each other, and so made the confidence 0."""
+    """The premises that contradict each other, and so lowered the confidence."""
     graph: FactorGraph | None = field(default=None, repr=False, compare=False)
     """What was sampled; `None` for the rules that need no sampling."""
     evidence: tuple[Term, ...] = ()
@@ -28,6 +28,8 @@ class Conclusion(TruthValue):
     """What the answer took on the `tsu` back end."""
     method: str = "exact"
     """What computed the strength. docs/operations.md lists the methods."""
+    coherence: Real = field(default=1.0, repr=False)
+    """The share of a rule's confidence that its `conflict` left."""
 
 
 def sample(
@@ -38,5 +40,10 @@ def sample(
     values: Sequence[int] | int = 1,
 ) -> Estimate:
     """Run the chosen back end. `tolerance` holds unless the settings give one."""
-    request = Request(spins, settings.tolerance or tolerance, settings.seed, values, settings.chip)
-    return backend(settings.backend)(graph, request)
+    return backend(settings.backend)(graph, request_for(spins, settings, tolerance, values))
+
+
+def request_for(
+    nodes: Sequence[int], settings: Settings, tolerance: float, values: Sequence[int] | int = 1
+) -> Request:
+    return Request(nodes, settings.tolerance or tolerance, settings.seed, values, settings.chip)

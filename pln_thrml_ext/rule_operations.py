@@ -43,7 +43,15 @@ def answer(session: Session, conclusion: Conclusion) -> Term:
     return "stv", *conclusion
 
 
-def _apply(rule: Callable[..., Conclusion], session: Session, *premises: Term) -> list[Term]:
+def _rule(rule: Callable[..., Conclusion], *forms: str) -> Operation:
+    """Each of `forms` names the premises of one way to call the rule."""
+    return Operation(partial(_apply, rule, [form.split() for form in forms]))
+
+
+def _apply(
+    rule: Callable[..., Conclusion], forms: list[list[str]], session: Session, *premises: Term
+) -> list[Term]:
+    check_count(len(premises), *forms)
     result = answer(session, rule(*map(as_premise, premises), **vars(session.settings)))
     if session.calls is not None:
         session.calls.append(RuleCall(rule, premises, result))
@@ -79,6 +87,7 @@ def describe(conclusion: Conclusion) -> Term:
         ("stv", *conclusion),
         ("stderr", conclusion.stderr),
         ("samples", conclusion.samples),
+        ("method", conclusion.method),
     ]
     if isinstance(conclusion, Distribution):
         fields.append(("quantiles", *zip(LEVELS, conclusion.quantiles().tolist(), strict=True)))
@@ -110,13 +119,13 @@ def _ising_form(graph: FactorGraph) -> list[Term]:
 
 
 OPERATIONS = {
-    "thrml-mp": Operation(partial(_apply, rules.modus_ponens)),
-    "thrml-deduction": Operation(partial(_apply, rules.deduction)),
-    "thrml-abduction": Operation(partial(_apply, rules.abduction)),
-    "thrml-induction": Operation(partial(_apply, rules.induction)),
-    "thrml-inversion": Operation(partial(_apply, rules.inversion)),
-    "thrml-revision": Operation(partial(_apply, rules.revise)),
-    "thrml-negation": Operation(partial(_apply, rules.negate)),
+    "thrml-mp": _rule(rules.modus_ponens, "A AB"),
+    "thrml-deduction": _rule(rules.deduction, "A B C AB BC"),
+    "thrml-abduction": _rule(rules.abduction, "A B C AC BC", "A B AC BC"),
+    "thrml-induction": _rule(rules.induction, "A B C CA CB"),
+    "thrml-inversion": _rule(rules.inversion, "A B AB"),
+    "thrml-revision": _rule(rules.revise, "X Y"),
+    "thrml-negation": _rule(rules.negate, "X"),
     "thrml-set!": Operation(set_setting),
     "thrml-report": Operation(report),
 }

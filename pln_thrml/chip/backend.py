@@ -14,15 +14,16 @@ from pln_thrml.chip.binary import Binary, binary_form
 from pln_thrml.chip.check import violations
 from pln_thrml.chip.lowering import Lowered, cell_factors, lower, read_back, roundings
 from pln_thrml.chip.specification import Chip
-from pln_thrml.chip.sweeps import two_colour_chains
+from pln_thrml.chip.sweeps import ChipChains
 from pln_thrml.errors import ConvergenceError, LimitError
 from pln_thrml.graph import FactorGraph, Factors, Table
-from pln_thrml.graph.network import plan_network
 from pln_thrml.graph.ordering import Width
 from pln_thrml.progress import progress
-from pln_thrml.sampling import cheapest_estimate
-from pln_thrml.sampling.convergence import run_to_tolerance
+from pln_thrml.sampling import auto, exact
+from pln_thrml.sampling.convergence import Budget, run_to_tolerance
 from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, ChipRun, Estimate, Request
+from pln_thrml.sampling.kernels import outside_any_trace
+from pln_thrml.sampling.reporting import as_reported
 from pln_thrml.sampling.shards import chain_count
 
 MAX_ERROR = 0.012
@@ -33,12 +34,13 @@ MAX_SWEEPS = 2**23
 _DEPTHS = 5, 6, 7, 8, 10, 13, 17, 24, 40
 _BOND_STRENGTHS = 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, 30
 _ROUNDINGS = 64
-_CHEAP = Width(neighbours=16, entries=2**18)
+_CHEAP = Width(neighbours=16, entries=2**19)
 
 
 def estimate(graph: FactorGraph, request: Request) -> Estimate:
-    members = progress(range(graph.batch))
-    return Estimate.concatenate([_estimate(graph.member(index), request) for index in members])
+    with outside_any_trace():
+        members = [_estimate(graph.member(i), request) for i in progress(range(graph.batch))]
+    return as_reported(Estimate.concatenate(members), graph, request)
 
 
 def _estimate(graph: FactorGraph, request: Request) -> Estimate:
@@ -50,17 +52,15 @@ def _estimate(graph: FactorGraph, request: Request) -> Estimate:
     if broken := next(violations(layout), None):
         raise AssertionError(f"the lowering is faulty: {broken}")
 
-    readout = read_back(lowered.readouts, graph.values, size)
-    cells = cell_factors(layout.edges, weights[None], graph.size)
-    chains = two_colour_chains(cells, readout, graph.size, np.random.default_rng(request.seed))
-    budget = BUDGET // (readout.size * BUDGETED_CHAINS)
+    chains = ChipChains(layout, lowered.readouts, graph.values, np.random.default_rng(request.seed))
+    sweeps = min(BUDGET // (chains.graph.size * BUDGETED_CHAINS), MAX_SWEEPS)
     finer = replace(request, tolerance=_FINER * request.tolerance)
     try:
-        found = run_to_tolerance(chains, readout, finer, budget, MAX_SWEEPS)
+        found = run_to_tolerance(chains, chains.graph, finer, Budget(sweeps, sweeps), "tsu")
     except ConvergenceError:
         raise ConvergenceError(
             f"this would not mix on a chip: {size:,} cells with weights up to"
-            f" ±{np.abs(weights).max():.1f} need more than {min(budget, MAX_SWEEPS):,} sweeps;"
+            f" ±{np.abs(weights).max():.1f} need more than {sweeps:,} sweeps;"
             " weaken the strongest links, or raise the tolerance"
         ) from None
     if (missed := gauge.errors(found)[0]) > MAX_ERROR:
@@ -77,7 +77,7 @@ class _Gauge:
 
     def __init__(self, graph: FactorGraph, request: Request) -> None:
         self._values, self._request = graph.values, replace(request, tolerance=0.002)
-        self._truth = cheapest_estimate(graph, self._request)
+        self._truth = auto.estimate(graph, self._request)
         self.size = graph.size
 
     def graph(self, factors: Sequence[Factors], readouts: list[Table], spins: int) -> FactorGraph:
@@ -85,7 +85,7 @@ class _Gauge:
         return replace(readout, factors=[*readout.factors, *factors])
 
     def measure(self, graph: FactorGraph) -> Floats:
-        return self.errors(cheapest_estimate(graph, self._request))
+        return self.errors(auto.estimate(graph, self._request))
 
     def errors(self, found: Estimate) -> Floats:
         """For each member, the largest difference that noise does not explain."""
@@ -123,13 +123,14 @@ def _fitted(lowered: Lowered, gauge: _Gauge) -> tuple[Floats, float]:
         return batch[best], float(errors[best])
 
     ideal, means = lowered.weights(min(chip.max_weight, 4)), np.zeros(size)
-    is_cheap = not plan_network(graph(ideal[None]).structure, _CHEAP, keep_direction=False).core
+    structure = graph(ideal[None]).structure
+    is_cheap = bool(exact.plan_elimination(structure, frozenset(range(gauge.size)), _CHEAP))
     if is_cheap and lowered.bonds:
         batch = np.array([lowered.weights(strength) for strength in _BOND_STRENGTHS])
         ideal = batch[np.maximum(gauge.measure(graph(batch)), 1.5 * _SMALL_ERROR).argmin()]
     if is_cheap:
         every_cell = Request(range(gauge.size, gauge.size + size))
-        means = 2 * cheapest_estimate(graph(ideal[None]), every_cell).probability[0] - 1
+        means = 2 * auto.estimate(graph(ideal[None]), every_cell).probability[0] - 1
     weights, error = rounded(chip)
     largest = np.abs(ideal).max(initial=0)
     if error <= MAX_ERROR and (is_cheap or largest <= chip.max_weight):

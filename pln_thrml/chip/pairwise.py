@@ -17,7 +17,7 @@ from scipy.optimize import least_squares
 
 from pln_thrml.arrays import Floats, Ints
 from pln_thrml.graph.factor_graph import Table
-from pln_thrml.graph.ising import walsh_transform
+from pln_thrml.graph.ising import walsh_matrix
 
 _NEGLIGIBLE = 0.001
 _RIDGES = 3e-2, 1e-3, 1e-5  # small weights first, and then the exact fit nearest to them
@@ -54,7 +54,7 @@ def _add(terms: _Terms, table: Table, first_helper: int) -> int:
     """Add a table's biases and couplings, and count its helpers."""
     spins, arity = sorted(table.nodes), len(table.nodes)
     subsets = np.array(list(product([0, 1], repeat=arity)))
-    walsh = walsh_transform(np.eye(1 << arity).reshape(1, -1, *[2] * arity), arity)[0].T
+    walsh = walsh_matrix(arity).T
     inputs = np.c_[np.ones(1 << arity), 2 * subsets - 1]
     logs = table.spread_over(spins).ravel()
     helpers = _fit_helpers(logs, inputs, walsh[subsets.sum(axis=1) > 2])

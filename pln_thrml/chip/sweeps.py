@@ -1,54 +1,68 @@
 """What a chip does: each sweep updates the cells of one colour, and then those of the other.
 
-Cells of one colour are not coupled, so visiting them one by one is the same as all at once. The
-copies on a chip are independent, so they run as the chains of one copy.
+thrml runs the sweeps. The copies on a chip are independent, so they run as the chains of one copy.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
-from pln_thrml.graph import FactorGraph, Factors
-from pln_thrml.graph.network import eliminate_to_network, plan_network
-from pln_thrml.sampling.convergence import dispersed_starts
-from pln_thrml.sampling.interface import NARROW
-from pln_thrml.sampling.kernels import look_up, one_kernel
-from pln_thrml.sampling.random_bits import fold_in
-from pln_thrml.sampling.readout import Readout
-from pln_thrml.sampling.shards import ShardedChains
-from pln_thrml.sampling.spin_gibbs import Fields, lay_out_fields
+from pln_thrml.arrays import Ints
+from pln_thrml.chip.layout import Layout
+from pln_thrml.graph import FactorGraph, Factors, SpinTerms, Table
+from pln_thrml.sampling.block_gibbs import Patterns, block_chains
+from pln_thrml.sampling.convergence import outcomes_of
+from pln_thrml.sampling.shards import chain_count
+from pln_thrml.sampling.starts import random_starts
 
 
-class _Program(NamedTuple):
-    cells: Fields
-    readout: Readout
+class ChipChains:
+    """Chains of cells, from which the nodes of a graph are read back."""
+
+    def __init__(
+        self, layout: Layout, readouts: Sequence[Table], values: Ints, rng: np.random.Generator
+    ) -> None:
+        """`readouts` gives each node's value for each state of a few cells."""
+        # A graph in which everything is given has no cells, and thrml needs one.
+        count = max(len(layout.cells), 1)
+        biases, colours = np.resize(layout.biases, count), np.resize(layout.colours, count)
+        cells = [Table([cell], np.arange(2.0)[None]) for cell in range(count)]
+        values = np.append(values, [2] * count)
+        self.graph = _unconstrained(values)
+        """What is counted: the nodes, and then the cells, which must mix too."""
+        patterns, self._outcomes = _patterns([*readouts, *cells], values)
+        terms = [SpinTerms(np.arange(count)[:, None], biases[None])]
+        if len(layout.edges):
+            terms.append(SpinTerms(layout.edges, layout.couplings[None]))
+        starts = random_starts(FactorGraph(count, []), rng, chain_count())
+        self._cells = block_chains(terms, colours, patterns, starts, rng)
+
+    def advance(self, sweeps: int) -> Ints:
+        seen = self._cells.advance(sweeps)
+        counts = np.zeros((self._outcomes[-1] + 1, seen.shape[1]), seen.dtype)
+        np.add.at(counts, self._outcomes, seen)
+        return counts
+
+    def states(self) -> Ints:
+        """Of the cells alone."""
+        return self._cells.states()
 
 
-def two_colour_chains(
-    cells: Sequence[Factors], readout: FactorGraph, nodes: int, rng: np.random.Generator
-) -> ShardedChains:
-    """The first `nodes` of `readout` are read back from the rest: the cells, sorted by colour."""
-    fields = lay_out_fields(FactorGraph(readout.size, cells, dict.fromkeys(range(nodes), 0)))
-    given = replace(readout, clamped=dict.fromkeys(range(nodes, readout.size), 0))
-    ending = Readout.of(eliminate_to_network(given, plan_network(given.structure, NARROW)))
-    program, starts = _Program(fields, ending), dispersed_starts(readout, rng)
-    return ShardedChains(_sweep, program, ending.rows, int(ending.tallied), starts, rng)
+def _unconstrained(values: Ints) -> FactorGraph:
+    tables = [Table([node], np.zeros((1, count))) for node, count in enumerate(values)]
+    return FactorGraph(len(values), Factors.gather(tables))
 
 
-@one_kernel
-def _sweep(program: _Program, state: jax.Array, key: jax.Array, sweeps: jax.Array) -> Any:
-    def sweep(number: jax.Array, carry: Any) -> Any:
-        cells, sweep_key = program.cells, fold_in((key[0], key[1]), number)
-
-        def update(index: jax.Array, state: jax.Array) -> jax.Array:
-            return cells.update(sweep_key, state, look_up(cells.free, index))
-
-        state = lax.fori_loop(0, cells.length, update, carry[0])
-        return program.readout.read(sweep_key, state, carry[1])
-
-    return lax.fori_loop(0, sweeps, sweep, (state, jnp.zeros(state.shape, np.uint16)))
+def _patterns(readouts: Sequence[Table], values: Ints) -> tuple[Patterns, Ints]:
+    """Each state of a node's cells, and the outcome that it stands for."""
+    width = max(len(readout.nodes) for readout in readouts)
+    cells, states, outcomes = [], [], []
+    for outcome, (node, value) in enumerate(outcomes_of(values)):
+        inputs, function = readouts[node]
+        if not inputs:  # a constant, which holds in both states of any cell
+            inputs, function = [0], np.repeat(function, 2)[None]
+        for state in np.argwhere(function[0] == value):
+            cells.append(np.resize(inputs, width))
+            states.append(np.resize(state, width))
+            outcomes.append(outcome)
+    return Patterns(np.array(cells), np.array(states, bool)), np.array(outcomes)

@@ -28,13 +28,13 @@ class Table(NamedTuple):
         """The table over the nodes that are not clamped."""
         if clamped.keys().isdisjoint(self.nodes):
             return self
-        index = [int(clamped[spin]) if spin in clamped else slice(None) for spin in self.nodes]
-        return Table([spin for spin in self.nodes if spin not in clamped], self.values[:, *index])
+        index = [int(clamped[node]) if node in clamped else slice(None) for node in self.nodes]
+        return Table([node for node in self.nodes if node not in clamped], self.values[:, *index])
 
-    def spread_over(self, spins: Sequence[int]) -> Floats:
-        """The values, ready to broadcast against a table over `spins`."""
-        axes = [self.nodes.index(spin) + 1 for spin in spins if spin in self.nodes]
-        spread = [slice(None) if spin in self.nodes else None for spin in spins]
+    def spread_over(self, nodes: Sequence[int]) -> Floats:
+        """The values, ready to broadcast against a table over `nodes`."""
+        axes = [self.nodes.index(node) + 1 for node in nodes if node in self.nodes]
+        spread = [slice(None) if node in self.nodes else None for node in nodes]
         return self.values.transpose(0, *axes)[:, *spread]
 
 
@@ -57,23 +57,23 @@ class Factors:
 
     def __post_init__(self) -> None:
         if self.arity > MAX_ARITY:
-            raise LimitError(f"a factor joins {self.arity} spins; split it to {MAX_ARITY} or fewer")
+            raise LimitError(f"a factor joins {self.arity} nodes; split it to {MAX_ARITY} or fewer")
         if self.values and not 2 <= min(self.values) <= max(self.values) <= MAX_VALUES:
             raise LimitError(f"a factor has the shape {self.values}; use 2 to {MAX_VALUES} values")
         if not self.log_tables.max(initial=0.0) < np.inf:
             raise PLNError("a factor holds NaN or infinity; give finite, non-negative tables")
 
     @classmethod
-    def table(cls, spins: ArrayLike, potentials: ArrayLike, values: tuple[int, ...] = ()) -> Self:
+    def table(cls, nodes: ArrayLike, potentials: ArrayLike, values: tuple[int, ...] = ()) -> Self:
         """Undirected factors from a non-negative potential for each state."""
-        scopes = np.asarray(spins, np.int32)
+        scopes = np.asarray(nodes, np.int32)
         entries = math.prod(values) if values else 1 << scopes.shape[1]
         return cls(scopes, log(np.reshape(potentials, (-1, len(scopes), entries))), False, values)
 
     @classmethod
-    def conditional(cls, spins: ArrayLike, p_true: ArrayLike) -> Self:
+    def conditional(cls, nodes: ArrayLike, p_true: ArrayLike) -> Self:
         """Directed factors from P(last spin is true) in each state of the other spins."""
-        scopes = np.asarray(spins, np.int32)
+        scopes = np.asarray(nodes, np.int32)
         true = np.reshape(p_true, (-1, len(scopes), 1 << scopes.shape[1] - 1))
         tables = np.empty((*true.shape[:2], 2 * true.shape[2]))
         tables[..., 0::2], tables[..., 1::2] = 1.0 - true, true
@@ -125,8 +125,8 @@ class Structure:
 
     def scopes(self) -> list[Scopes]:
         return [
-            Scopes(np.frombuffer(spins, np.int32).reshape(-1, len(shape)), shape, directed)
-            for spins, shape, directed in self.groups
+            Scopes(np.frombuffer(nodes, np.int32).reshape(-1, len(shape)), shape, directed)
+            for nodes, shape, directed in self.groups
         ]
 
     @cached_property
@@ -137,16 +137,15 @@ class Structure:
             PLNError: A node does not exist, stands twice in a factor, or has two sizes.
         """
         groups = self.scopes()
-        for spins in [*[group.nodes for group in groups], np.array(list(self.clamped))]:
-            if (outside := spins[(spins < 0) | (spins >= self.size)]).size:
-                raise PLNError(f"there is no spin {outside[0]}; use 0 to {self.size - 1}")
+        for nodes in [*[group.nodes for group in groups], np.array(list(self.clamped))]:
+            _check_nodes(nodes, self.size)
         values = np.full(self.size, 2, np.int32)
-        for spins, shape, _ in groups:
-            values[spins] = shape
-        for spins, shape, _ in groups:
-            if (repeated := spins[(np.diff(np.sort(spins)) == 0).any(axis=1)]).size:
-                raise PLNError(f"the factor on {repeated[0].tolist()} names a spin twice")
-            if (disputed := spins[values[spins] != shape]).size:
+        for nodes, shape, _ in groups:
+            values[nodes] = shape
+        for nodes, shape, _ in groups:
+            if (repeated := nodes[(np.diff(np.sort(nodes)) == 0).any(axis=1)]).size:
+                raise PLNError(f"the factor on {repeated[0].tolist()} names a node twice")
+            if (disputed := nodes[values[nodes] != shape]).size:
                 raise PLNError(f"the factors disagree on how many values node {disputed[0]} has")
         return values
 
@@ -180,6 +179,23 @@ class FactorGraph:
         """How many values each node has."""
         return self.structure.values
 
+    def check_outcomes(self, nodes: Ints, values: Ints) -> None:
+        """Raises `PLNError` unless each node exists and has its value."""
+        _check_nodes(nodes, self.size)
+        counts = self.values[nodes]
+        for at in np.flatnonzero((values < 0) | (values >= counts))[:1]:
+            raise PLNError(f"node {nodes[at]} has no value {values[at]}; use 0 to {counts[at] - 1}")
+
+    def free_tables(self, places: Iterable[tuple[int, int]], nodes: Iterable[int]) -> list[Table]:
+        """The factors at some groups and rows, given the clamps, so that they cover `nodes`.
+
+        A node that none of them holds gets a table in which all its values are alike.
+        """
+        tables = [self.factors[group].row(row).given(self.clamped) for group, row in places]
+        covered = {node for table in tables for node in table.nodes}
+        bare = [node for node in nodes if node not in covered]
+        return tables + [Table([node], np.zeros((1, self.values[node]))) for node in bare]
+
     def member(self, index: int) -> "FactorGraph":
         """One graph of the batch."""
         factors = [
@@ -195,10 +211,16 @@ class FactorGraph:
         allowed = np.ones(states.shape[1], bool)
         for group in self.factors:
             forbidden = np.isneginf(group.log_tables[0])
-            hard = forbidden.any(axis=1)
+            if not (hard := forbidden.any(axis=1)).any():
+                continue
             rows = table_rows(states[group.nodes[hard].T], group.shape)
             allowed &= ~np.take_along_axis(forbidden[hard], rows, axis=1).any(axis=0)
         return allowed
+
+
+def _check_nodes(nodes: Ints, size: int) -> None:
+    if (outside := nodes[(nodes < 0) | (nodes >= size)]).size:
+        raise PLNError(f"there is no node {outside[0]}; use 0 to {size - 1}")
 
 
 def table_rows(states: Ints, shape: Iterable[int]) -> Ints:

@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 
 from pln_thrml.graph.factor_graph import Table
-from pln_thrml.graph.ising import softened
 
 Forest: TypeAlias = dict[int, int | None]
 """Each node's parent, with parents before their children."""
@@ -20,11 +19,12 @@ class Forests:
     """Within a forest no factor joins more than a spin and its parent."""
 
     def __init__(self, tables: Sequence[Table], values: Sequence[int]) -> None:
+        """The tables must be finite. Of a batch, the first member counts."""
         self._values = values
         self.factors_of: dict[int, list[int]] = {}
         self._couplings: dict[int, dict[int, float]] = {}
         for index, table in enumerate(tables):
-            logs = softened(table.values.ravel()).reshape(table.values.shape[1:])
+            logs = table.values[0]
             for axis, spin in enumerate(table.nodes):
                 self.factors_of.setdefault(spin, []).append(index)
                 around, effect = self._couplings.setdefault(spin, {}), np.diff(logs, axis=axis)

@@ -1,12 +1,14 @@
 """Between tables and Ising form: log P(s) = Σ_t weight_t · Π_{i ∈ t} s_i + const, s_i = ±1."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pln_thrml.arrays import Floats, Ints
-from pln_thrml.graph.factor_graph import FactorGraph, Factors
+from pln_thrml.graph.factor_graph import FactorGraph, Factors, Structure
 
 # Ising weights are finite, so a forbidden state becomes e^40 times rarer than the rarest
 # allowed one. That is far below any sampler's resolution, yet exact enough in float32.
@@ -66,9 +68,17 @@ def spin_terms(graph: FactorGraph) -> list[SpinTerms]:
     return [_merged([terms for terms in found if terms.shape == shape]) for shape in shapes]
 
 
+def structure_of(terms: Sequence[SpinTerms], size: int, clamped: Iterable[int] = ()) -> Structure:
+    """The terms without their weights: all that a compiled program depends on."""
+    groups = tuple((term.nodes.astype(np.int32).tobytes(), term.shape, False) for term in terms)
+    return Structure(size, groups, frozenset(clamped))
+
+
 def softened(log_tables: Floats) -> Floats:
     """Tables, along the last axis, with a finite penalty in place of −∞."""
-    forbidden = np.isneginf(log_tables)
+    forbidden = log_tables == -np.inf
+    if not forbidden.any():
+        return log_tables
     rarest = np.where(forbidden, 0.0, log_tables).min(axis=-1, keepdims=True)
     return np.where(forbidden, rarest - FORBIDDEN_PENALTY, log_tables)
 
@@ -79,6 +89,14 @@ def walsh_transform(tables: Floats, arity: int) -> Floats:
         down, up = tables.take(0, axis), tables.take(1, axis)
         tables = np.stack([up + down, up - down], axis) / 2
     return tables.reshape(*tables.shape[:2], 1 << arity, *tables.shape[2 + arity :])
+
+
+@cache
+def walsh_matrix(arity: int) -> Floats:
+    """`walsh_transform` as a matrix, with a row for each state and a column for each subset."""
+    states = np.eye(1 << arity).reshape(1, -1, *[2] * arity)
+    matrix: Floats = walsh_transform(states, arity)[0]
+    return matrix
 
 
 def _merged(parts: list[SpinTerms]) -> SpinTerms:

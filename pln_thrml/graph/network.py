@@ -1,7 +1,7 @@
 """A graph as a directed network, in which each node can be drawn given those before it.
 
-Spins that nothing downstream constrains keep their own directed tables. The rest get theirs by
-variable elimination, which is only possible where the graph is narrow.
+Leaves keep their own directed tables. Other nodes get theirs by variable elimination, which is
+only possible where the graph is narrow. What is left is the network's core.
 """
 
 import math
@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pln_thrml.arrays import Floats, Ints
+from pln_thrml.arrays import Floats
 from pln_thrml.graph.elimination import eliminate
-from pln_thrml.graph.factor_graph import FactorGraph, Structure, Table, table_rows
-from pln_thrml.graph.ordering import Width, elimination_order
+from pln_thrml.graph.factor_graph import FactorGraph, Structure, Table
+from pln_thrml.graph.leaves import Place, peel_leaves
+from pln_thrml.graph.ordering import Width, elimination_order, separators_of
+
+NO_ELIMINATION = Width(neighbours=-1, entries=0)
 
 
 class Step(NamedTuple):
@@ -35,8 +38,8 @@ class Plan:
     steps: list[Step]
     separators: dict[int, tuple[int, ...]]
     """The nodes to sum out, in order."""
-    constraints: list[tuple[int, int]]
-    """The group and row of each factor that takes part in that."""
+    constraints: list[Place]
+    """The factors that are not those of leaves."""
     core: list[int]
     """The free nodes that have no step, because the graph is too wide there."""
 
@@ -52,24 +55,29 @@ class Network:
     core_tables: list[Table]
     """The distribution of the plan's core, with every other node summed out."""
 
-    def table(self, step: Step) -> Floats:
-        """A step's part of `tail_probabilities`, as `(batch, values − 1, rows)`."""
-        values = self.plan.values
-        shape = values[step.node] - 1, math.prod([values[parent] for parent in step.parents])
-        return self.tail_probabilities[:, step.offset : step.offset + math.prod(shape)].reshape(
-            -1, *shape
-        )
 
-    def draw(self, member: int, chains: int, rng: np.random.Generator) -> Ints:
-        """Independent `(size, chains)` states of a network without a core, in NumPy."""
-        values = self.plan.values
-        states = np.zeros((len(values), chains), np.uint8)
-        for node, value in self.clamped.items():
-            states[node] = value
-        for step in self.plan.steps:
-            rows = table_rows(states[list(step.parents)], [values[p] for p in step.parents])
-            states[step.node] = (rng.random(chains) < self.table(step)[member][:, rows]).sum(axis=0)
-        return states
+@lru_cache(maxsize=64)
+def plan_network(structure: Structure, width: Width) -> Plan:
+    """Plan a step for each leaf, and for each node that can be summed out within `width`."""
+    values = structure.values.tolist()
+    leaves, constraints, free, _ = peel_leaves(structure)
+    firsts, sizes, offset = [], [], 0
+    for nodes, shape, is_directed in structure.scopes():
+        firsts.append(offset)
+        sizes.append(math.prod(shape[:-1]) * (shape[-1] - 1))
+        offset += len(nodes) * sizes[-1] * is_directed
+    steps = [
+        Step(scope[-1], tuple(scope[:-1]), firsts[group] + row * sizes[group])
+        for (group, row), scope in leaves.items()
+    ]
+    separators = {}
+    if width != NO_ELIMINATION:
+        separators = separators_of(elimination_order(free, constraints.values(), values, width))
+    for node, separator in separators.items():
+        steps.append(Step(node, separator, offset))
+        offset += math.prod([values[other] for other in separator]) * (values[node] - 1)
+    core = [node for node in free if node not in separators]
+    return Plan(values, steps[::-1], separators, list(constraints), core)
 
 
 def eliminate_to_network(graph: FactorGraph, plan: Plan) -> Network:
@@ -78,81 +86,24 @@ def eliminate_to_network(graph: FactorGraph, plan: Plan) -> Network:
     Raises:
         ImpossibleError: The clamped values have probability 0.
     """
-    tables = [graph.factors[group].row(row).given(graph.clamped) for group, row in plan.constraints]
+    tables = graph.free_tables(plan.constraints, [*plan.separators, *plan.core])
     eliminated, core_tables = eliminate(tables, plan.separators)
     parts = []
     for group in graph.factors:
         if group.directed:
             rows = group.log_tables.reshape(*group.log_tables.shape[:2], -1, group.shape[-1])
-            parts.append(_exceeding(np.exp(rows).swapaxes(2, 3), axis=2))
-    parts += [_exceeding(conditional, axis=1) for conditional in eliminated]
-    tail_probabilities = np.empty((graph.batch, sum([part.shape[1] for part in parts])))
+            parts.append(_tails(np.exp(rows).swapaxes(2, 3), axis=2))
+    parts += [_tails(conditional, axis=1) for conditional in eliminated]
+    tails = np.empty((graph.batch, sum([part.shape[1] for part in parts])))
     start = 0
     for part in parts:
-        tail_probabilities[:, start : (start := start + part.shape[1])] = part
-    return Network(plan, tail_probabilities, graph.clamped, core_tables)
+        tails[:, start : start + part.shape[1]] = part
+        start += part.shape[1]
+    return Network(plan, tails, graph.clamped, core_tables)
 
 
-def _exceeding(probabilities: Floats, axis: int) -> Floats:
+def _tails(probabilities: Floats, axis: int) -> Floats:
     above = probabilities[(slice(None),) * axis + (slice(1, None),)]
     if above.shape[axis] > 1:
         above = np.flip(np.flip(above, axis).cumsum(axis), axis)
     return above.reshape(len(above), -1)
-
-
-@lru_cache(maxsize=64)
-def plan_network(structure: Structure, width: Width, keep_direction: bool = True) -> Plan:
-    """Plan the steps. Without `keep_direction`, every step comes from elimination."""
-    values = structure.values.tolist()
-    scopes: dict[tuple[int, int], list[int]] = {}
-    offsets: dict[tuple[int, int], int] = {}
-    offset = 0
-    for index, (group, shape, directed) in enumerate(structure.scopes()):
-        entries = math.prod(shape[:-1]) * (shape[-1] - 1)
-        for row, scope in enumerate(group.tolist()):
-            scopes[index, row] = scope
-            if directed:
-                offsets[index, row] = offset
-                offset += entries
-
-    steps = _peel_leaves(structure, scopes, offsets) if keep_direction else []
-    fixed = {*structure.clamped, *[step.node for step in steps]}
-    free = [node for node in range(structure.size) if node not in fixed]
-    free_scopes = ([node for node in scope if node not in fixed] for scope in scopes.values())
-    order = elimination_order(free, free_scopes, values, width)
-    position = {node: index for index, node in enumerate(order)}
-    separators = {
-        node: tuple(sorted(around, key=lambda other: position.get(other, len(order) + other)))
-        for node, around in order.items()
-    }
-    for node, separator in separators.items():
-        steps.append(Step(node, separator, offset))
-        offset += math.prod([values[other] for other in separator]) * (values[node] - 1)
-    core = [node for node in free if node not in order]
-    return Plan(values, steps[::-1], separators, list(scopes), core)
-
-
-def _peel_leaves(
-    structure: Structure,
-    scopes: dict[tuple[int, int], list[int]],
-    offsets: dict[tuple[int, int], int],
-) -> list[Step]:
-    """Remove from `scopes`, children first, the directed factors whose child is in no other."""
-    uses = [0] * structure.size
-    for scope in scopes.values():
-        for node in scope:
-            uses[node] += 1
-    own = {scopes[factor][-1]: factor for factor in offsets}
-    for node in structure.clamped:
-        own.pop(node, None)
-    leaves = [node for node in own if uses[node] == 1]
-    steps = []
-    while leaves:
-        factor = own[leaves.pop()]
-        *parents, child = scopes.pop(factor)
-        steps.append(Step(child, tuple(parents), offsets[factor]))
-        for parent in parents:
-            uses[parent] -= 1
-            if uses[parent] == 1 and parent in own:
-                leaves.append(parent)
-    return steps

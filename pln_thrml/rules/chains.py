@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pln_thrml.arrays import Real, clip, ratio
+from pln_thrml.arrays import Floats, Real, clip, ratio
 from pln_thrml.graph import FactorGraph, Factors
-
-_MOST_MOVED_BY_CLIPPING = 0.01
+from pln_thrml.graph.ising import softened, walsh_matrix
 
 
 class Transition(NamedTuple):
@@ -23,7 +22,6 @@ class Transition(NamedTuple):
     spin: str
     if_true: Real
     if_false: Real
-    premises: tuple[str, ...] = ()
 
     def step(self, p_before: Real) -> Real:
         return p_before * clip(self.if_true) + (1.0 - p_before) * clip(self.if_false)
@@ -34,13 +32,13 @@ class Transition(NamedTuple):
 
 def along(x: str, y: str, s_x: Real, s_y: Real, s_xy: Real) -> Transition:
     """From X to Y over the link X→Y."""
-    return Transition(y, s_xy, ratio(s_y - s_x * s_xy, 1.0 - s_x, s_y), (x, y, x + y))
+    return Transition(y, s_xy, ratio(s_y - s_x * s_xy, 1.0 - s_x, s_y))
 
 
 def against(x: str, y: str, s_x: Real, s_y: Real, s_xy: Real) -> Transition:
     """From Y to X over the link X→Y."""
     both, only_x = s_x * s_xy, s_x * (1.0 - s_xy)
-    return Transition(x, ratio(both, s_y, s_x), ratio(only_x, 1.0 - s_y, s_x), (x, y, x + y))
+    return Transition(x, ratio(both, s_y, s_x), ratio(only_x, 1.0 - s_y, s_x))
 
 
 def both_of_similarity(s_x: Real, s_y: Real, similarity: Real) -> Real:
@@ -62,23 +60,6 @@ class Chain(NamedTuple):
         for transition in self.transitions:
             p = transition.step(p)
         return p
-
-    def contradictory(self) -> Real:
-        """Whether clipping moved the answer too far to trust it."""
-        clipped = unclipped = 1.0 if self.given else self.prior
-        for transition in self.transitions:
-            clipped, unclipped = transition.step(clipped), transition.step_unclipped(unclipped)
-        return abs(clipped - unclipped) > _MOST_MOVED_BY_CLIPPING
-
-    def conflict(self) -> tuple[str, ...]:
-        """The premises behind the clipped tables of a contradictory chain, or of any in a batch."""
-        p, contradictory = 1.0 if self.given else self.prior, self.contradictory()
-        premises: set[str] = set()
-        for transition in self.transitions:
-            unclipped, p = transition.step_unclipped(p), transition.step(p)
-            if np.any(contradictory & (abs(p - unclipped) > 1e-9)):
-                premises.update(transition.premises)
-        return tuple(sorted(premises, key=lambda name: (len(name), name)))
 
 
 def compile_chains(
@@ -103,8 +84,25 @@ def compile_chains(
             links.append([len(names) - 1, len(names)])
             names.append(transition.spin)
         lasts.append(len(names) - 1)
-    factors = [Factors.conditional(firsts, priors)]
-    if links:
-        factors.append(Factors.conditional(links, clip(tables)))
+    factors = [
+        Factors.conditional(firsts, priors),
+        Factors.conditional(links, clip(tables)),
+    ]
     clamped = {spin: True for [spin], chain in zip(firsts, chains, strict=True) if chain.given}
     return FactorGraph(len(names), factors, clamped, names), lasts
+
+
+def ising_weights(graph: FactorGraph) -> tuple[Floats, Floats]:
+    """Of compiled chains: each spin's bias and its coupling to the next, as `(batch, spins)`.
+
+    These are the weights of `spin_terms`, whose search for each term would double a rule's time.
+    """
+    priors, links = graph.factors
+    parents = links.nodes[:, 0]
+    of_links = softened(links.log_tables) @ walsh_matrix(2)
+    biases, couplings = np.zeros((2, graph.batch, graph.size))
+    biases[:, priors.nodes[:, 0]] = softened(priors.log_tables) @ walsh_matrix(1)[:, 1]
+    biases[:, parents + 1] = of_links[..., 0b01]
+    biases[:, parents] += of_links[..., 0b10]
+    couplings[:, parents] = of_links[..., 0b11]
+    return biases, couplings

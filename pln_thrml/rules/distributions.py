@@ -55,7 +55,7 @@ def dtv(
     if np.ndim(plain.strength):
         raise PLNError("dtv takes one call, not a batch; give numbers for the premises")
     if settings.backend not in ("auto", "gibbs", "exact"):
-        raise PLNError(f"the {settings.backend} back end is too slow for dtv; use gibbs or exact")
+        raise PLNError(f"the {settings.backend} back end is too slow for dtv; use auto or exact")
     count = max(math.ceil(_TYPICAL_VARIANCE / (settings.tolerance or RULE_TOLERANCE) ** 2), 1000)
     if count > MAX_DRAWS:
         raise LimitError(f"dtv would need more than {MAX_DRAWS:,} draws; raise the tolerance")
@@ -80,11 +80,13 @@ def dtv(
     confidence = min(confidence_of(weight), *[value.confidence for value in values])
     return Distribution(
         mean,
-        0.0 if plain.conflict else confidence,
+        confidence * plain.coherence,
         math.sqrt(noisy / count),
         count * results.samples,
         plain.conflict,
         plain.graph,
+        method=results.method,
+        coherence=plain.coherence,
         draws=mean + (results.strength - mean) * math.sqrt(variance / noisy if noisy else 0),
     )
 

@@ -1,26 +1,37 @@
-"""Back ends that estimate the marginals of a factor graph. Nothing here knows about PLN."""
+"""Back ends that estimate the marginals of a factor graph. Nothing here knows about PLN.
+
+`auto` chooses between `exact` and `gibbs`, and `gibbs` among our samplers. `paths`, `block_gibbs`
+and `stock` are the samplers that thrml runs.
+"""
 
 from functools import cache
 from importlib import import_module
 
+from pln_thrml.errors import PLNError
 from pln_thrml.graph import FactorGraph
-from pln_thrml.graph.network import plan_network
-from pln_thrml.sampling.interface import NARROW, Backend, Estimate, Request
+from pln_thrml.sampling.interface import Backend, Estimate, Request
 
-BACKENDS = ("auto", "gibbs", "stock", "exact", "tsu")
+_MODULES = {
+    "auto": "pln_thrml.sampling.auto",
+    "gibbs": "pln_thrml.sampling.gibbs",
+    "stock": "pln_thrml.sampling.stock",
+    "exact": "pln_thrml.sampling.exact",
+    "tsu": "pln_thrml.chip.backend",
+}
+BACKENDS = tuple(_MODULES)
 
-__all__ = ["BACKENDS", "Backend", "Estimate", "Request", "backend", "cheapest_estimate"]
+__all__ = ["BACKENDS", "Backend", "Estimate", "Request", "backend"]
 
 
 @cache
 def backend(name: str) -> Backend:
     """The back end of that name. It is imported on demand, since JAX takes a second to load."""
-    module = "pln_thrml.chip.backend" if name == "tsu" else f"pln_thrml.sampling.{name}"
-    estimate: Backend = import_module(module).estimate
+    if name not in BACKENDS:
+        raise PLNError(f"backend is {name}; choose one of {', '.join(BACKENDS)}")
+    unchecked: Backend = import_module(_MODULES[name]).estimate
+
+    def estimate(graph: FactorGraph, request: Request) -> Estimate:
+        request.check(graph)
+        return unchecked(graph, request)
+
     return estimate
-
-
-def cheapest_estimate(graph: FactorGraph, request: Request) -> Estimate:
-    """Exact on a narrow graph, and sampled on a wide one."""
-    is_wide = plan_network(graph.structure, NARROW, keep_direction=False).core
-    return backend("gibbs" if is_wide else "exact")(graph, request)

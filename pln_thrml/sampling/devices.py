@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from jax.experimental.multihost_utils import process_allgather
+from numpy.typing import NDArray
 
-from pln_thrml.arrays import Ints
 from pln_thrml.errors import PLNError
 from pln_thrml.progress import progress
 
@@ -22,7 +22,9 @@ _Share = TypeVar("_Share")
 _MOST_THREADS = 16  # each holds a whole state in memory
 
 
-def spread(work: Callable[[_Share], Ints], shares: Sequence[_Share], job: Any) -> Iterable[Ints]:
+def spread(
+    work: Callable[[_Share], NDArray[Any]], shares: Sequence[_Share], job: Any
+) -> Iterable[NDArray[Any]]:
     """`map`, to arrays of one shape. A share always goes to the same device.
 
     `job` is a pytree of the arrays that define the work, on which the processes must agree.
@@ -39,10 +41,12 @@ def spread(work: Callable[[_Share], Ints], shares: Sequence[_Share], job: Any) -
     return list(_gather(np.stack(own)).swapaxes(0, 1).reshape(-1, *own[0].shape)[: len(shares)])
 
 
-def _on_local_devices(work: Callable[[_Share], Ints], shares: Sequence[_Share]) -> Iterator[Ints]:
+def _on_local_devices(
+    work: Callable[[_Share], NDArray[Any]], shares: Sequence[_Share]
+) -> Iterator[NDArray[Any]]:
     devices = jax.local_devices()
 
-    def run(turn: int) -> Ints:
+    def run(turn: int) -> NDArray[Any]:
         # Naming the first device would compile again what already ran there by default.
         with jax.default_device(devices[turn % len(devices)] if turn % len(devices) else None):
             return work(shares[turn])
@@ -52,7 +56,7 @@ def _on_local_devices(work: Callable[[_Share], Ints], shares: Sequence[_Share]) 
         yield from progress(pool.map(run, range(len(shares))), len(shares))
 
 
-def _gather(part: Any) -> Ints:
+def _gather(part: Any) -> NDArray[Any]:
     try:
         return np.asarray(process_allgather(part))
     except (jax.errors.JaxRuntimeError, ValueError) as error:

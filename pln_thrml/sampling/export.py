@@ -22,9 +22,8 @@ from pln_thrml.chip.layout import Layout
 from pln_thrml.errors import PLNError
 from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.graph.colouring import CLAMPED, colour
-from pln_thrml.graph.network import eliminate_to_network, plan_network
-from pln_thrml.sampling.convergence import dispersed_starts
-from pln_thrml.sampling.interface import NARROW
+from pln_thrml.sampling.kernels import outside_any_trace
+from pln_thrml.sampling.starts import dispersed_starts, exact_starts, narrow_network
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +51,11 @@ def export(graph: FactorGraph, chains: int = 1, seed: int = 0) -> ThrmlModel:
     if graph.batch > 1:
         raise PLNError(f"this is a batch of {graph.batch} graphs; export one with .member(index)")
     rng = np.random.default_rng(seed)
-    plan = plan_network(graph.structure, NARROW)
-    if plan.core:
-        starts = dispersed_starts(graph, rng, chains)
-    else:
-        starts = eliminate_to_network(graph, plan).draw(0, chains, rng)
+    with outside_any_trace():
+        if network := narrow_network(graph):
+            starts = exact_starts(network, rng, chains)
+        else:
+            starts = dispersed_starts(graph, rng, chains)
     terms = [term for term in spin_terms(graph) if len(term.nodes)]
     scopes = [term.nodes for term in terms]
     blocks = block_spins(colour(graph.size, scopes, graph.clamped), graph.values)

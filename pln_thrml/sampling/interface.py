@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 
-from pln_thrml.arrays import Floats, Ints
+from pln_thrml.arrays import Floats, Ints, is_number
 from pln_thrml.chip.layout import Layout
 from pln_thrml.chip.specification import DEFAULT_CHIP, Chip
-from pln_thrml.errors import LimitError
+from pln_thrml.errors import LimitError, PLNError
 from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.ordering import Width
 
@@ -20,7 +20,22 @@ BUDGETED_CHAINS = 256
 """Those of one device. Further devices bring their own chains and their own budget."""
 
 NARROW = Width(neighbours=20, entries=2**24)
-"""The graphs that the samplers direct by elimination, and so draw independently."""
+"""The graphs from which exact draws can be made, to start chains that could not mix."""
+
+UNSEEN_ERROR = 0.7
+"""The standard error of a count of 0: what was never seen is not yet impossible."""
+
+METHODS = (
+    "exact",
+    "forward",
+    "gibbs",
+    "tempering",
+    "exact-draws",
+    "stock",
+    "stock-from-exact-draws",
+    "tsu",
+)
+"""What can produce an estimate. A batch that needed several is named by the last of them."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +55,18 @@ class Request:
         outcomes = np.empty((2, len(self.spins)), np.int32)
         outcomes[0], outcomes[1] = self.spins, self.values
         return outcomes
+
+    def check(self, graph: FactorGraph) -> None:
+        """Raises `PLNError` if the graph lacks a node or a value that is asked for or clamped."""
+        nodes, values = np.asarray(self.spins), np.asarray(self.values)
+        if any(part.size and part.dtype.kind not in "iub" for part in (nodes, values)):
+            raise PLNError("this request names a fraction or a text; give whole numbers")
+        if nodes.ndim != 1 or values.shape not in [(), nodes.shape]:
+            raise PLNError("give this request a list of nodes, and one value or one for each node")
+        if not is_number(self.tolerance, 1e-100, 1):
+            raise PLNError(f"tolerance is {self.tolerance}; give a number above 0, up to 1")
+        graph.check_outcomes(*np.broadcast_arrays(nodes.astype(int), values))
+        graph.check_outcomes(np.array([*graph.clamped], int), np.array([*graph.clamped.values()]))
 
     def independent_samples(self, size: int, budget: int) -> int:
         """How many independent draws of `size` spins meet the tolerance at any probability."""
@@ -91,10 +118,10 @@ class Estimate:
     """What produced the numbers."""
 
     @classmethod
-    def from_counts(cls, counts: Ints, samples: int) -> Self:
-        """From independent chains of one sample each."""
-        smoothed = (counts + 0.5) / (samples + 1)  # an event not seen is not yet impossible
-        return cls(counts / samples, np.sqrt(smoothed * (1 - smoothed) / samples), samples)
+    def of_independent(cls, p: Floats, samples: int, method: str) -> Self:
+        """Of one graph, from the frequencies in independent samples."""
+        stderr = np.maximum(np.sqrt(p * (1 - p) / samples), UNSEEN_ERROR / samples)
+        return cls(p[None], stderr[None], samples, method=method)
 
     @classmethod
     def concatenate(cls, members: Sequence[Self]) -> Self:
@@ -104,7 +131,12 @@ class Estimate:
             min(member.samples for member in members),
             max(member.burn_in for member in members),
             members[0].chip_run,
+            max([member.method for member in members], key=METHODS.index),
         )
+
+    def members(self, indices: Ints) -> Self:
+        """Those of the batch, in that order."""
+        return replace(self, probability=self.probability[indices], stderr=self.stderr[indices])
 
 
 Backend: TypeAlias = Callable[[FactorGraph, Request], Estimate]

@@ -1,6 +1,7 @@
 """Tight loops in JAX: compiled whole, and once for each size class."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -36,6 +37,12 @@ def one_kernel(function: Callable[..., _Result]) -> Callable[..., _Result]:
     return lambda *arguments: hinted(*arguments)[0]
 
 
+def outside_any_trace() -> AbstractContextManager[None]:
+    """A caller's `jax.jit` would otherwise trace our kernels, whose results we need at once."""
+    context: AbstractContextManager[None] = jax.core.eval_context()
+    return context
+
+
 def look_up(table: jax.Array, index: jax.typing.ArrayLike) -> jax.Array:
     """`table[index]` without the handling of negative and stray indices."""
     return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
@@ -47,18 +54,6 @@ def with_row(table: jax.Array, index: jax.Array, row: jax.Array) -> jax.Array:
         table, row, index, 0, allow_negative_indices=False
     )
     return changed
-
-
-def count_outcomes(
-    tally: jax.Array, state: jax.Array, outcomes: jax.Array, length: jax.Array
-) -> Any:
-    """Add 1 to each row of `tally` in the chains where that outcome's node has its value."""
-
-    def count(row: jax.Array, tally: jax.Array) -> jax.Array:
-        spin, value = look_up(outcomes, row)
-        return with_row(tally, row, look_up(tally, row) + (look_up(state, spin) == value))
-
-    return lax.fori_loop(0, length, count, tally)
 
 
 def size_class(needed: int, smallest: int = 256) -> int:

@@ -1,69 +1,70 @@
-"""A thrml program whose wiring is data.
+"""An Ising graph as a thrml program that runs many Markov chains at once.
 
-thrml's own constructor loops in Python over every edge and fixes the wiring for good. Here the
-block is one spin in many chains, and its neighbours are traced indices. A loop can so move the
-block over any graph with one compiled program, and a hub pads nobody's neighbour list.
+thrml's own constructor builds the program from `SpinNode`s and `SpinEBMFactor`s, and thrml's
+`sample_blocks` sweeps it. It is tuned through two of thrml's extension points. A node's state is a
+vector with one entry for each chain, which is the axis that vectorises, and the conditionals are
+those of `conditionals`.
 """
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
-from thrml import (
-    AbstractConditionalSampler,
-    Block,
-    BlockGibbsSpec,
-    BlockSamplingProgram,
-    SpinNode,
-    sample_single_block,
-)
+import thrml
+from thrml import AbstractConditionalSampler, Block, BlockGibbsSpec, FactorSamplingProgram, SpinNode
+from thrml.models import SpinEBMFactor
 
-from pln_thrml.sampling.random_bits import Key, random_words
+from pln_thrml.arrays import Ints
+from pln_thrml.sampling.random_bits import Key, as_jax_key
 
 
-class ChainConditional(AbstractConditionalSampler):
-    """Updates one spin, whose state is a vector of chains: the axis that vectorises."""
+class Wiring(NamedTuple):
+    """An Ising graph without its weights, divided into blocks."""
 
-    @abstractmethod
-    def draw(self, words: jax.Array, parameters: Any, neighbours: list[jax.Array]) -> jax.Array:
-        """The spin's value in each chain, from one random word for each."""
+    scopes: Sequence[Ints]
+    """The spins of the terms, as a `(count, arity)` array for each arity."""
+    colours: Sequence[Sequence[Ints]]
+    """The free blocks. A sweep updates one colour after another, and its blocks at once."""
+    clamped: Sequence[Ints]
+    """The blocks that keep their values."""
 
-    def sample(
-        self,
-        key: Any,
-        interactions: list[Any],
-        active_flags: list[jax.Array],
-        states: list[list[Any]],
-        sampler_state: Any,
-        output_sd: Any,
-    ) -> tuple[jax.Array, Any]:
-        words = random_words(key, output_sd.shape[1])
-        drawn = self.draw(words, interactions[0], [state[0, 0] for state in states[0]])
-        return drawn.astype(output_sd.dtype)[None], sampler_state
-
-    def update(
-        self, key: Key, state: jax.Array, parameters: Any, neighbours: Sequence[jax.Array]
-    ) -> jax.Array:
-        """Have thrml draw a spin, given the `(spins, chains)` state and its neighbours' rows."""
-        program = _OneSpinProgram(self, state, parameters, neighbours)
-        opaque_key: Any = key  # thrml only hands it on to `sample`
-        block: jax.Array = sample_single_block(opaque_key, [], [], program, 0, None, [state])[0]
-        return block[0]
+    @property
+    def free(self) -> list[Ints]:
+        return [block for colour in self.colours for block in colour]
 
 
-class _OneSpinProgram(BlockSamplingProgram):
-    def __init__(
-        self,
-        sampler: ChainConditional,
-        state: jax.Array,
-        parameters: Any,
-        neighbours: Sequence[jax.Array],
-    ) -> None:
-        chains = jax.ShapeDtypeStruct(state.shape[1:], state.dtype)
-        self.gibbs_spec = BlockGibbsSpec([Block([SpinNode()])], [], {SpinNode: chains})
-        self.samplers = [sampler]
-        self.per_block_interactions = [[parameters]]
-        self.per_block_interaction_active = [[]]
-        self.per_block_interaction_global_inds = [[[0] * len(neighbours)]]
-        self.per_block_interaction_global_slices = [[[row.reshape(1, 1) for row in neighbours]]]
+def build_program(
+    wiring: Wiring,
+    weights: Sequence[jax.Array],
+    conditional: AbstractConditionalSampler,
+    chains: int,
+) -> FactorSamplingProgram:
+    """The program with one array of weights for each of `wiring.scopes`. They may be traced."""
+    nodes = {spin: SpinNode() for spins in [*wiring.free, *wiring.clamped] for spin in spins}
+
+    def block(spins: Ints) -> Block[Any]:
+        return Block([nodes[spin] for spin in spins])
+
+    factors = [
+        SpinEBMFactor([block(column) for column in scope.T], weight)
+        for scope, weight in zip(wiring.scopes, weights, strict=True)
+        if len(scope)
+    ]
+    spec = BlockGibbsSpec(
+        [tuple(map(block, colour)) for colour in wiring.colours],
+        list(map(block, wiring.clamped)),
+        {SpinNode: jax.ShapeDtypeStruct((chains,), bool)},
+    )
+    return FactorSamplingProgram(spec, [conditional] * len(wiring.free), factors, [])
+
+
+def sweep(
+    program: FactorSamplingProgram,
+    key: Key,
+    free: Sequence[jax.Array],
+    clamped: Sequence[jax.Array],
+    notes: Sequence[Any],
+) -> tuple[list[jax.Array], list[Any]]:
+    """Have thrml update every free block once. `notes` are its sampler states, one a block."""
+    # thrml changes the lists that it is given.
+    return thrml.sample_blocks(as_jax_key(key), list(free), list(clamped), program, list(notes))

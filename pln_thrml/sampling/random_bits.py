@@ -5,10 +5,15 @@ are not shifted copies of one sequence. The multipliers are the low-bias pair fo
 Wellons' hash-prospector project.
 """
 
+import math
+from collections.abc import Sequence
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.extend.random import define_prng_impl
+from numpy.typing import NDArray
 
 _GOLDEN = np.uint32(0x9E3779B9)
 _FIRST = np.uint32(0x21F0AAAD)
@@ -23,9 +28,14 @@ def _hash(key: Key, counter: jax.Array) -> jax.Array:
     return (word ^ word >> 15) * _SECOND
 
 
-def fold_in(key: Key, counter: jax.Array) -> Key:
+def new_keys(rng: np.random.Generator, count: int) -> NDArray[np.uint32]:
+    """The two words of each key, to pass to a kernel."""
+    return rng.integers(2**32, size=(count, 2), dtype=np.uint32)
+
+
+def fold_in(key: Key, counter: jax.typing.ArrayLike) -> Key:
     """An unrelated key for each value of `counter`."""
-    first = _hash(key, counter.astype(np.uint32))
+    first = _hash(key, jnp.asarray(counter).astype(np.uint32))
     second = _hash((key[1], key[0]), first ^ first >> 15)
     return first ^ second >> 16, second ^ second >> 15
 
@@ -43,3 +53,32 @@ def uniform(words: jax.Array) -> jax.Array:
 def is_true(words: jax.Array, log_odds: jax.Array) -> jax.Array:
     """A spin with those log-odds, drawn with no division."""
     return uniform(words) * (1 + jnp.exp(-log_odds)) < 1
+
+
+def as_jax_key(key: Key) -> jax.Array:
+    """A key for `jax.random`, and so for thrml, that splits and draws with this hash."""
+    wrapped: jax.Array = jax.random.wrap_key_data(jnp.stack(key), impl=_GENERATOR)
+    return wrapped
+
+
+def _seed(seed: jax.Array) -> jax.Array:
+    return jnp.stack(fold_in((jnp.uint32(0), jnp.uint32(0)), seed))
+
+
+def _fold_in(key: jax.Array, counter: jax.typing.ArrayLike) -> jax.Array:
+    return jnp.stack(fold_in((key[0], key[1]), counter), axis=-1)
+
+
+def _split(key: jax.Array, shape: Sequence[int]) -> jax.Array:
+    return _fold_in(key, lax.iota(np.uint32, math.prod(shape)).reshape(shape))
+
+
+def _bits(key: jax.Array, width: int, shape: Sequence[int]) -> jax.Array:
+    if width != 32:
+        raise NotImplementedError(f"this generator gives 32-bit words, not {width}-bit ones")
+    return random_words((key[0], key[1]), math.prod(shape)).reshape(shape)
+
+
+_GENERATOR = define_prng_impl(
+    key_shape=(2,), seed=_seed, split=_split, random_bits=_bits, fold_in=_fold_in, name="hash"
+)

@@ -1,16 +1,19 @@
 """Markov chains split into shards, each of which stays on its device."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import numpy as np
 
 from pln_thrml.arrays import Ints
 from pln_thrml.sampling.devices import spread
-from pln_thrml.sampling.kernels import padded
+from pln_thrml.sampling.random_bits import new_keys
 
 SHARD = 128
+
+Kernel: TypeAlias = Callable[..., tuple[jax.Array, jax.Array]]
+"""`kernel(layout, state, key, sweeps)` gives the new state and a tally, with a column a chain."""
 
 
 def chain_count() -> int:
@@ -19,39 +22,35 @@ def chain_count() -> int:
 
 
 class ShardedChains:
-    """Drives `kernel(layout, state, key, sweeps) -> (state, tally)`.
-
-    A state has `rows` rows: the nodes, then one that is always true, then zeros. The first
-    `tallied` rows of a tally count the graph's outcomes.
-    """
+    """The nodes are the first `size` rows of the state, and a tally has `tallied` rows in use."""
 
     def __init__(
         self,
-        kernel: Callable[..., tuple[jax.Array, jax.Array]],
+        kernel: Kernel,
         layout: Any,
-        rows: int,
+        state: Ints,
+        size: int,
         tallied: int,
-        starts: Ints,
         rng: np.random.Generator,
     ) -> None:
-        self._kernel, self._layout, self._rng = kernel, layout, rng
-        self._size, self._tallied = len(starts), tallied
-        state = padded(starts, rows, np.uint8)
-        state[self._size] = 1
-        self._shards: list[Any] = np.split(state, starts.shape[1] // SHARD, axis=1)
+        self.layout = layout
+        self._kernel, self._size, self._tallied, self._rng = kernel, size, tallied, rng
+        self._shards: list[Any] = np.split(state, state.shape[1] // SHARD, axis=1)
 
-    def advance(self, sweeps: int) -> Ints:
-        keys = self._rng.integers(2**32, size=(len(self._shards), 2), dtype=np.uint32)
+    def advance(self, sweeps: int, layout: Any = None) -> Ints:
+        """Another `layout` holds for these sweeps alone."""
+        layout = self.layout if layout is None else layout
+        keys = new_keys(self._rng, len(self._shards))
 
         def run(shard: int) -> Ints:
             state = jax.device_put(self._shards[shard])
-            self._shards[shard], tally = self._kernel(self._layout, state, keys[shard], sweeps)
+            self._shards[shard], tally = self._kernel(layout, state, keys[shard], sweeps)
             return np.asarray(tally)[: self._tallied]
 
-        return self._joined(run, (self._layout, keys, sweeps))
+        return np.hstack(list(spread(run, range(len(self._shards)), (layout, keys, sweeps))))
 
     def states(self) -> Ints:
-        return self._joined(lambda shard: np.asarray(self._shards[shard])[: self._size], ())
+        def read(shard: int) -> Ints:
+            return np.asarray(self._shards[shard])[: self._size]
 
-    def _joined(self, work: Callable[[int], Ints], job: Any) -> Ints:
-        return np.hstack(list(spread(work, range(len(self._shards)), job)))
+        return np.hstack(list(spread(read, range(len(self._shards)), ())))

@@ -1,4 +1,8 @@
-"""The `stock` back end: the exported graph, run by thrml's own conditionals and random numbers."""
+"""The `stock` back end: the exported graph, run by thrml's own conditionals and random numbers.
+
+Its chains start dispersed. Updating one node at a time, they cannot cross a certain link. Where
+that stops them on a narrow graph, they start again from exact draws, and the method says so.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,50 +14,64 @@ import numpy as np
 from thrml import BlockGibbsSpec, FactorSamplingProgram, sample_blocks
 
 from pln_thrml.arrays import Ints
-from pln_thrml.graph import FactorGraph, Factors, spin_terms
+from pln_thrml.errors import ConvergenceError
+from pln_thrml.graph import FactorGraph, spin_terms
 from pln_thrml.graph.colouring import colour
 from pln_thrml.graph.factor_graph import Structure
-from pln_thrml.graph.network import Network, eliminate_to_network, plan_network
-from pln_thrml.sampling.convergence import dispersed_starts, outcomes_of, run_to_tolerance
+from pln_thrml.graph.ising import structure_of
+from pln_thrml.graph.network import Network
+from pln_thrml.sampling.convergence import Budget, outcomes_of, run_to_tolerance
 from pln_thrml.sampling.export import block_spins, build_model
-from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, NARROW, Estimate, Request
+from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, Estimate, Request
+from pln_thrml.sampling.kernels import outside_any_trace
+from pln_thrml.sampling.reporting import as_reported
+from pln_thrml.sampling.starts import dispersed_starts, exact_starts, narrow_network
 
 _BUDGET = BUDGET // 16
+_MOST_SWEEPS = 2**15
+_PATIENCE = 256  # where exact draws can take over
 _SWEEPS_FROM_A_DRAW = 2
 _STATES_AT_ONCE = 2**22
 
 
 def estimate(graph: FactorGraph, request: Request) -> Estimate:
-    plan = plan_network(graph.structure, NARROW)
-    network = None if plan.core else eliminate_to_network(graph, plan)
-    estimates = []
-    for index in range(graph.batch):
-        member = graph.member(index)
-        tables = [group.log_tables.astype(np.float32).view(np.uint32) for group in member.factors]
-        rng = np.random.default_rng([request.seed, *[int(table.sum()) for table in tables]])
-        if network is None:
-            sweeps = _BUDGET // (member.size * BUDGETED_CHAINS)
-            chains = StockChains(member, dispersed_starts(member, rng, BUDGETED_CHAINS), rng)
-            estimates.append(run_to_tolerance(chains, member, request, sweeps))
-        else:
-            estimates.append(_from_draws(member, network, index, request, rng))
-    return Estimate.concatenate(estimates)
+    with outside_any_trace():
+        members = [_estimate(graph.member(index), request) for index in range(graph.batch)]
+    return as_reported(Estimate.concatenate(members), graph, request)
 
 
-def _from_draws(
-    graph: FactorGraph, network: Network, index: int, request: Request, rng: np.random.Generator
-) -> Estimate:
-    """Chains that start from exact draws need not mix, so each gives one independent sample."""
+def _estimate(graph: FactorGraph, request: Request) -> Estimate:
     needed = request.independent_samples(graph.size * _SWEEPS_FROM_A_DRAW, _BUDGET)
+    # With the seed alone, all calls would share their random numbers, and so their errors.
+    tables = [group.log_tables.astype(np.float32).view(np.uint32) for group in graph.factors]
+    rng = np.random.default_rng([request.seed, *[int(table.sum()) for table in tables]])
+    network = narrow_network(graph)
+    sweeps = _BUDGET // (graph.size * BUDGETED_CHAINS)
+    sweeps = min(sweeps, max(_MOST_SWEEPS, 16 * needed // BUDGETED_CHAINS))
+    chains = StockChains(graph, dispersed_starts(graph, rng, BUDGETED_CHAINS), rng)
+    try:
+        budget = Budget(sweeps, _PATIENCE if network else sweeps)
+        return run_to_tolerance(chains, graph, request, budget, "stock")
+    except ConvergenceError:
+        if network is None:
+            raise
+    return _from_exact_draws(graph, network, needed, request, rng)
+
+
+def _from_exact_draws(
+    graph: FactorGraph, network: Network, needed: int, request: Request, rng: np.random.Generator
+) -> Estimate:
+    """Such chains need not mix, so each gives one independent sample."""
     rounds = -(-needed * graph.size // _STATES_AT_ONCE)
     width = -(-needed // rounds)
-    counts = np.zeros((1, len(request.spins)), int)
-    spins, values = request.outcomes()
+    counts = np.zeros(len(request.spins), int)
+    nodes, values = request.outcomes()
     for _ in range(rounds):
-        chains = StockChains(graph, network.draw(index, width, rng), rng)
+        chains = StockChains(graph, exact_starts(network, rng, width), rng)
         chains.advance(_SWEEPS_FROM_A_DRAW)
-        counts += (chains.states()[spins] == values[:, None]).sum(axis=1)
-    return Estimate.from_counts(counts, rounds * width)
+        counts += (chains.states()[nodes] == values[:, None]).sum(axis=1)
+    samples = rounds * width
+    return Estimate.of_independent(counts / samples, samples, "stock-from-exact-draws")
 
 
 class StockChains:
@@ -61,8 +79,7 @@ class StockChains:
 
     def __init__(self, graph: FactorGraph, starts: Ints, rng: np.random.Generator) -> None:
         terms = [term for term in spin_terms(graph) if len(term.nodes)]
-        layout = [Factors(term.nodes, np.empty(0), values=term.shape) for term in terms]
-        self._sweep = _compile(FactorGraph(graph.size, layout, graph.clamped).structure)
+        self._sweep = _compile(structure_of(terms, graph.size, graph.clamped))
         self._weights = [term.weights[0] for term in terms]
         self._states = starts.astype(np.uint8)
         self._rng = rng

@@ -19,7 +19,7 @@ from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.terms import Term, brief, show
 from pln_thrml.reasoning.joint.confidence import Confidences, Support
 from pln_thrml.reasoning.joint.vocabulary import check_mentioned
-from pln_thrml.sampling import Estimate, Request, cheapest_estimate
+from pln_thrml.sampling import Estimate, Request, backend
 from pln_thrml.sampling.interface import NARROW
 from pln_thrml.settings import QUERY_TOLERANCE, RULE_TOLERANCE, Settings
 
@@ -121,6 +121,6 @@ def _apart(outcomes: Sequence[tuple[int, int]]) -> tuple[list[int], list[int]]:
 def _predict(graph: FactorGraph, outcomes: list[tuple[int, int]]) -> Floats:
     """These only size the biases of facts, so they are exact wherever that is cheap."""
     nodes, values = _apart(outcomes)
-    found = cheapest_estimate(graph, Request(nodes, RULE_TOLERANCE, values=values))
+    found = backend("auto")(graph, Request(nodes, RULE_TOLERANCE, values=values))
     predicted: Floats = np.clip(found.probability, found.stderr / 2, 1 - found.stderr / 2)[0]
     return predicted
