@@ -83,7 +83,7 @@ def figures(options: object) -> Iterator[Figure]:
     yield steady("1,000 different queries, with `add-atom` between", add_and_ask, 1000)
 
     for work, text, term in [
-        ("across a hub of 100,000 links", shapes.hub(100_000), "(Inheritance c7 c8)"),
+        ("across a hub of 100,000 links", shapes.rated_hub(100_000), "(Inheritance c7 c8)"),
         ("along 100 links", shapes.chain(100), "(Inheritance c0 c100)"),
         ("along 1,000 links", shapes.chain(1000), "(Inheritance c0 c1000)"),
         ("by 1,000 steps of modus ponens", shapes.chain(1000, "Implication"), "c1000"),

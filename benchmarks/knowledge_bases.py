@@ -12,6 +12,10 @@ def fact(term: object, strength: float = 0.9) -> str:
     return f"({term} (stv {strength} 0.9))"
 
 
+def base_rate(term: object, strength: float) -> str:
+    return f"(= (STV {term}) (stv {strength} 0.9))"
+
+
 def text(statements: Iterable[str]) -> str:
     return "\n".join(statements) + "\n"
 
@@ -32,6 +36,11 @@ def implication_tree(size: int) -> str:
 
 def hub(size: int) -> str:
     return text([link("hub", "top"), *(link(f"c{n}", "hub") for n in range(size))])
+
+
+def rated_hub(size: int) -> str:
+    """With the base rates that it takes to cross the hub."""
+    return hub(size) + text([base_rate("$x", 0.1), base_rate("hub", 0.5)])
 
 
 def chain(size: int, kind: str = "Inheritance") -> str:

@@ -13,8 +13,7 @@ KB = """
 (= (kb) ((Sentence ((Inheritance A B) (stv 0.9 0.9)) (1))
          (Sentence ((Inheritance B C) (stv 0.3 0.9)) (2))))
 """
-# Deduction has confidence 0.2187, but abduction over the inverse of B→C has more.
-A_TO_C = ("stv", 0.3, 0.39366 / 1.39366), (1, 2)
+A_TO_C = ("stv", 0.3, 0.9 * 0.7 * 0.9 * 0.9), (1, 2)
 
 
 @pytest.fixture
@@ -69,6 +68,18 @@ def test_an_equivalence_gives_each_implication_its_own_strength(metta):
     found = dict(results(metta, "(|- ((Equivalence A B) (stv 0.2 0.9)))"))
     assert found[("Implication", "A", "B")] == about(("stv", 0.8333, 0.9))
     assert found[("Implication", "B", "A")] == about(("stv", 0.2083, 0.9))
+
+
+@pytest.mark.parametrize(
+    "premises",
+    [
+        "((IsA x y) (stv 1 1))",
+        "((IsA x y) (stv 1 1)) ((IsA z y) (stv 1 1))",
+        "((IsA y x) (stv 1 1)) ((IsA y z) (stv 1 1))",
+    ],
+)
+def test_no_link_is_crossed_backwards_without_base_rates(metta, premises):
+    assert results(metta, f"(|- {premises})") == []
 
 
 def test_unrelated_premises_give_nothing(metta):

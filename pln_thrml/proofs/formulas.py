@@ -1,9 +1,11 @@
 """Upstream PLN's truth functions, as steps along a chain.
 
 Lower-case single letters are base rates, which may be missing. Then P(Y | ¬X) is the background
-rate, and the two ends of a link are taken to be equally common.
+rate, the two ends of a similarity are taken to be equally common, and no link can be crossed
+backwards: that all ravens are birds says nothing of how many birds are ravens.
 """
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from pln_thrml import truth
@@ -22,12 +24,6 @@ def _along(x: Rate, y: Rate, xy: float, background: float) -> Transition:
     if x and y:
         return chains.along("X", "Y", x.strength, y.strength, xy)
     return Transition("Y", xy, background)
-
-
-def _against(x: Rate, y: Rate, xy: float, background: float) -> Transition:
-    if x and y:
-        return chains.against("X", "Y", x.strength, y.strength, xy)
-    return Transition("X", xy, background)
 
 
 def is_consistent(x: Rate, y: Rate, xy: float) -> bool:
@@ -59,19 +55,23 @@ def deduction(background: float, a: Rate, b: Rate, c: Rate, ab: Derived, bc: Der
 
 def induction(background: float, a: Rate, b: Rate, c: Rate, ba: Derived, bc: Derived) -> Derived:
     ab = inversion(b, a, ba)
-    weight = bc.strength * bc.confidence * ba.confidence * (ab.confidence > 0)
+    weight = bc.strength * bc.confidence * ba.confidence if ab.confidence else 0.0
     return ab.then(_along(b, c, bc.strength, background), truth.confidence_of(weight))
 
 
-def abduction(background: float, a: Rate, b: Rate, c: Rate, ab: Derived, cb: Derived) -> Derived:
-    weight = ab.strength * ab.confidence * cb.confidence
-    return ab.then(_against(c, b, cb.strength, background), truth.confidence_of(weight))
+def abduction(a: Rate, b: Rate, c: Rate, ab: Derived, cb: Derived) -> Derived:
+    if not (b and c):
+        return _NO_CONCLUSION
+    step = chains.against("X", "Y", c.strength, b.strength, cb.strength)
+    return ab.then(step, truth.confidence_of(ab.strength * ab.confidence * cb.confidence))
 
 
 def inversion(a: Rate, b: Rate, ab: Derived) -> Derived:
     """B→A by Bayes' rule."""
-    confidence = truth.heuristic_inversion_confidence(b.confidence if b else 1.0, ab.confidence)
-    return GIVEN.then(_against(a, b, ab.strength, 0.0), 0.0 if b and not b.strength else confidence)
+    if not (a and b and b.strength):
+        return _NO_CONCLUSION
+    step = chains.against("X", "Y", a.strength, b.strength, ab.strength)
+    return GIVEN.then(step, truth.heuristic_inversion_confidence(b.confidence, ab.confidence))
 
 
 def heuristic_inversion(b: Derived, ab: Derived) -> Derived:
@@ -116,10 +116,12 @@ def disjunction(x: Derived, y: Derived) -> Derived:
     return x.then(Transition("or", 1.0, y.strength), x.confidence * y.confidence)
 
 
-def revision(*parts: Derived) -> Derived:
-    def pooled(*strengths: float) -> truth.TruthValue:
-        confidences = [part.confidence for part in parts]
-        return truth.revise(*map(truth.TruthValue, strengths, confidences))
+def revision(*parts: Derived, votes: Sequence[float] = ()) -> Derived:
+    """The mean by weight of evidence, unless `votes` give other weights."""
+    confidences = [*map(truth.confidence_of, votes)] or [part.confidence for part in parts]
 
-    strength, confidence = pooled(*[part.strength for part in parts])
-    return Derived(strength, confidence, parts, combine=lambda *sampled: pooled(*sampled).strength)
+    def mean(*strengths: float) -> float:
+        return float(truth.revise(*map(truth.TruthValue, strengths, confidences)).strength)
+
+    strength = mean(*[part.strength for part in parts])
+    return Derived(strength, truth.revise(*parts).confidence, parts, combine=mean)

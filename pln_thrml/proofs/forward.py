@@ -31,7 +31,7 @@ class Forward:
         if not (is_link(term) and is_ground(term)):
             return
         kind, a, b = term
-        if kind in ("Inheritance", "Implication"):
+        if kind in ("Inheritance", "Implication") and self._rate(a) and self._rate(b):
             yield (kind, b, a), formulas.inversion(self._rate(a), self._rate(b), value)
         elif kind == "Equivalence":
             for x, y in (a, b), (b, a):
@@ -52,8 +52,21 @@ class Forward:
         if is_form(first, "Evaluation", 2):
             yield from self._evaluations(first, x, second, y)
         elif is_link(first) and first != second and is_ground((first, second)):
-            for term, formula, ends in _syllogisms(first, second):
-                yield term, formula(self._background, *map(self._rate, ends), x, y)
+            yield from self._syllogisms(first, x, second, y)
+
+    def _syllogisms(self, first: Term, x: Derived, second: Term, y: Derived) -> Iterator[Claim]:
+        (kind, a, b), (other_kind, c, d) = first, second
+        rate, background = self._rate, self._background
+        directed = kind == other_kind and kind in ("Inheritance", "Implication")
+        if b == c and (directed or (kind, other_kind) == ("Member", "Inheritance")):
+            yield (kind, a, d), formulas.deduction(background, rate(a), rate(b), rate(d), x, y)
+        if b == c and kind == other_kind == "Similarity":
+            rates = rate(a), rate(b), rate(d)
+            yield (kind, a, d), formulas.transitive_similarity(background, *rates, x, y)
+        if a == c and directed and rate(a) and rate(b):
+            yield (kind, b, d), formulas.induction(background, rate(b), rate(a), rate(d), x, y)
+        if b == d and directed and rate(b) and rate(c):
+            yield (kind, a, c), formulas.abduction(rate(a), rate(b), rate(c), x, y)
 
     def _evaluations(self, first: Term, x: Derived, link: Term, y: Derived) -> Iterator[Claim]:
         _, predicate, arguments = first
@@ -103,20 +116,6 @@ class Forward:
                 for x, y in (task, belief), (belief, task):
                     for claim in self.from_two(x.term, x.value, y.term, y.value):
                         yield Sentence(*claim, x.evidence | y.evidence)
-
-
-def _syllogisms(first: Term, second: Term) -> Iterator[tuple[Term, Callable[..., Derived], Term]]:
-    """The conclusion, the formula, and the three terms of the chain from end to end."""
-    (kind, a, b), (other_kind, c, d) = first, second
-    directed = kind == other_kind and kind in ("Inheritance", "Implication")
-    if b == c and (directed or (kind, other_kind) == ("Member", "Inheritance")):
-        yield (kind, a, d), formulas.deduction, (a, b, d)
-    if b == c and kind == other_kind == "Similarity":
-        yield (kind, a, d), formulas.transitive_similarity, (a, b, d)
-    if a == c and directed:
-        yield (kind, b, d), formulas.induction, (b, a, d)
-    if b == d and directed:
-        yield (kind, a, c), formulas.abduction, (a, b, c)
 
 
 def _confidence(sentence: Sentence) -> float:

@@ -1,76 +1,144 @@
-"""The ways to prove a link from a path of links: deduction, induction, abduction and inversion.
+"""The clauses that prove a link from a path of links: by deduction, induction and abduction.
 
-All orders of combining n links take n³ steps. Here a derived link always has one end in common
-with the goal, and grows by one stated link at a time, which takes n.
+A derived link keeps the goal's first term, its subject, and grows by one stated link at a time.
+That takes n steps for n links, where all orders of combining them take n³. It also means that a
+path cannot go around an exception, since what the subject is gets settled at every concept.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from pln_thrml.knowledge.grounding import Clause
-from pln_thrml.knowledge.terms import Term
-from pln_thrml.proofs import formulas
-from pln_thrml.proofs.derived import Derived
+from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.statements import SYMMETRIC, is_link
+from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.proofs import steps
+from pln_thrml.proofs.arguments import Direct
+from pln_thrml.proofs.corridor import Corridor, place
+from pln_thrml.proofs.rates import Rates
 
-DIRECT = " direct"
-"""`(DIRECT, link)` is the goal of proving a link without a path. No symbol holds a space."""
-PART = " part"
-"""`(PART, paths, x, y)` is the goal of proving x→y within `paths`."""
+FORWARD_EFFORT = 10
+"""How many times the effort to spend forwards, where exceptions lie, as backwards."""
 
-_FEW_TERMS = 12  # among more than these, links grow only from the goal's first end
-
-
-def same(value: Derived) -> Derived:
-    return value
+_LINKS_ON_PATHS = {
+    "Inheritance": ("Inheritance",),
+    "Member": ("Member", "Inheritance"),
+    "Implication": ("Implication", "Equivalence"),
+    "Similarity": ("Similarity",),
+}
 
 
 class Paths:
+    """
+    Attributes:
+        complete: Whether every search for paths saw all that there are.
+        links_seen: By all those searches together.
+    """
+
     def __init__(
-        self,
-        goal: Term,
-        links: list[Term],
-        rate: Callable[[Term], formulas.Rate],
-        background: float,
+        self, knowledge: Knowledge, rates: Rates, rules: steps.Steps, effort: int, limit: int
     ) -> None:
-        self._kind, self._first, self._last = goal
-        self._rate, self._background = rate, background
-        self._links = {link[1:] for link in links}
-        self._links |= {(y, x) for kind, x, y in links if kind in ("Equivalence", "Similarity")}
-        self._around: dict[Term, dict[Term, None]] = {self._first: {}, self._last: {}}
-        for _, x, y in links:
-            self._around.setdefault(x, {})[y] = self._around.setdefault(y, {})[x] = None
-        self._few = len(self._around) <= _FEW_TERMS
-        self.goal = self._part(self._first, self._last)
+        self._knowledge, self._rates, self._steps = knowledge, rates, rules
+        self._effort, self._limit = effort, limit
+        self._around: dict[Term, list[Term]] = {}
+        self._concluded: dict[str, dict[Term, list[Term]]] = {}
+        self.complete = True
+        self.links_seen = 0
 
     def clauses(self, goal: Term) -> Iterator[Clause]:
-        x, y = goal[2:]
-        rate, part = self._rate, self._part
-        if (x, y) in self._links:
-            yield Clause(goal, ((DIRECT, (self._kind, x, y)),), same)
-        if self._kind != "Similarity" and (self._few or (y, x) in self._links):
-            reverse = part(y, x) if self._few else (DIRECT, (self._kind, y, x))
-            yield Clause(goal, (reverse,), partial(formulas.inversion, rate(y), rate(x)))
-        for w in self._middles(x, y):
-            rates = self._background, rate(x), rate(w), rate(y)
-            xw, wy = part(x, w), part(w, y)
-            if self._kind == "Similarity":
-                yield Clause(goal, (xw, wy), partial(formulas.transitive_similarity, *rates))
-                continue
-            if self._few or (w, y) in self._links:
-                yield Clause(goal, (xw, wy), partial(formulas.deduction, *rates))
-                if self._few or w in self._around[x]:
-                    yield Clause(goal, (part(w, x), wy), partial(formulas.induction, *rates))
-            if self._few or (y, w) in self._links:
-                yield Clause(goal, (xw, part(y, w)), partial(formulas.abduction, *rates))
+        kind, subject, last = goal
+        if kind not in _LINKS_ON_PATHS or place(subject) == place(last):
+            return
+        if is_form(last, "Not", 1):
+            yield Clause(goal, ((kind, subject, last[1]),), steps.negation)
+            return
+        if goal not in self._around:
+            self._search(goal)
+        for link in dict.fromkeys(self._around[goal] + self.above_conclusions(kind, last)):
+            if link[0] in SYMMETRIC:
+                yield from self._across(goal, link[1] if link[2] == last else link[2])
+            elif place(link[2]) == last:
+                yield from self._forwards(goal, link)
+            elif link[1] == last and link[0] != "Member" and self._rates.can_reverse(link):
+                yield from self._backwards(goal, link)
 
-    def _part(self, x: Term, y: Term) -> Term:
-        return PART, self, x, y
+    def above_conclusions(self, kind: str, concept: Term) -> list[Term]:
+        """The links into a concept that continue from what a rule may conclude of any subject."""
+        if kind not in ("Inheritance", "Member"):
+            return []
+        if kind not in self._concluded:
+            self._concluded[kind] = self._links_above_conclusions(kind)
+        return self._concluded[kind].get(concept, [])
 
-    def _middles(self, x: Term, y: Term) -> list[Term]:
-        ends = self._first, self._last
-        middles: dict[Term, None] = {}
-        if x == self._first or (self._few and x == self._last):
-            middles |= self._around[y]
-        if self._few and y in ends:
-            middles |= self._around[x]
-        return [w for w in middles if w not in ends]
+    def _search(self, goal: Term) -> None:
+        """Note the links around each term between the goal's ends, for the goals on the way."""
+        kind, subject, last = goal
+        kinds = _LINKS_ON_PATHS[kind]
+        corridor = Corridor(self._knowledge, kinds, (subject, last), self._limit - self.links_seen)
+        corridor.search(FORWARD_EFFORT * self._effort)
+        self.complete &= corridor.complete
+        if self._knowledge.has_base_rates or SYMMETRIC.intersection(kinds):
+            corridor.search(self._effort, self._can_reverse)
+            self.complete &= corridor.complete
+        self.links_seen += corridor.steps
+        around: dict[Term, list[Term]] = {last: []}
+        for link in corridor.links():
+            for end in link[1:]:
+                around.setdefault(place(end), []).append(link)
+        for term, links in around.items():
+            self._around.setdefault((kind, subject, term), links)
+
+    def _can_reverse(self, link: Term) -> bool:
+        return link[0] in SYMMETRIC or (link[0] != "Member" and self._rates.can_reverse(link))
+
+    def _forwards(self, goal: Term, link: Term) -> Iterator[Clause]:
+        kind, subject, last = goal
+        middle = link[1]
+        if middle == subject:
+            if link[0] == kind and link[2] != last:
+                yield Clause(goal, (Direct(link),), steps.restated_negation)
+            return
+        if link[0] == "Member" or self._rates.is_second_half(link):
+            return
+        body = Direct(link), (kind, subject, middle)
+        yield Clause(goal, body, partial(self._steps.deduction, link, subject))
+        to_subject = kind, middle, subject
+        is_stated = to_subject in self._knowledge.statements
+        if is_stated and link[2] == last and self._can_reverse(to_subject):
+            links = Direct(link), Direct(to_subject)
+            yield Clause(goal, links, partial(self._steps.induction, link, subject))
+
+    def _backwards(self, goal: Term, link: Term) -> Iterator[Clause]:
+        kind, subject, _ = goal
+        if link[2] != subject:
+            body = Direct(link), (kind, subject, link[2])
+            yield Clause(goal, body, partial(self._steps.abduction, link))
+        elif link[0] == kind:
+            yield Clause(goal, (Direct(link),), partial(self._steps.inversion, link))
+
+    def _across(self, goal: Term, middle: Term) -> Iterator[Clause]:
+        """Over a symmetric link from `middle`."""
+        kind, subject, last = goal
+        if middle == subject:
+            return
+        link = kind, middle, last
+        body = Direct(link), (kind, subject, middle)
+        if kind == "Similarity":
+            yield Clause(goal, body, self._steps.transitive_similarity)
+        else:
+            yield Clause(goal, body, partial(self._steps.deduction, link, subject))
+
+    def _links_above_conclusions(self, kind: str) -> dict[Term, list[Term]]:
+        rules = self._knowledge.rules.candidates((kind, "$x", "$y"))
+        links = [rule.conclusion for rule in rules if is_link(rule.conclusion)]
+        pending = list({link[2] for link in links if not is_ground(link)})
+        reached = set(pending)
+        incoming: dict[Term, list[Term]] = {}
+        for concept in pending:
+            for link in self._knowledge.outgoing.get(concept, ()):
+                if link[0] == "Inheritance":
+                    incoming.setdefault(above := place(link[2]), []).append(link)
+                    if above not in reached:
+                        reached.add(above)
+                        pending.append(above)
+        return {concept: sorted(links, key=repr) for concept, links in incoming.items()}

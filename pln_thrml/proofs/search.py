@@ -12,19 +12,21 @@ from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_ground
 from pln_thrml.knowledge.unification import renamed
 from pln_thrml.proofs.derived import conclude
+from pln_thrml.proofs.evaluation import Evaluation
 from pln_thrml.proofs.goals import Goals
-from pln_thrml.proofs.ranking import Ranking
+from pln_thrml.proofs.paths import FORWARD_EFFORT
 from pln_thrml.settings import Settings
 
 MAX_STEPS = 2_000_000
 EFFORT = 200
 """How many more steps to spend on better proofs, once there is one."""
+_CONTESTED_EFFORT = 1000
 
 
 def prove(
     knowledge: Knowledge, term: Term, settings: Settings, effort: int = EFFORT
 ) -> Conclusion | None:
-    """The most confident result found for `term`, or `None` if it has no proof.
+    """What the proofs found for `term` come to, or `None` if it has no proof.
 
     Raises:
         LimitError: The search was cut short before it found a proof.
@@ -36,19 +38,20 @@ def prove(
     while True:
         with paused_collector():
             goals = Goals(knowledge, settings.background, effort, MAX_STEPS - steps)
-            grounder = Grounder(goals.certain, goals.likely, goals.unlikely)
+            grounder = Grounder(goals.immediate, goals.forwards, goals.backwards)
             exhausted = _search(grounder, goals, goal, effort, MAX_STEPS - steps)
-            ranking = Ranking(grounder.derivations, goal) if goal in grounder.derivations else None
-        if ranking and (proof := ranking.best):
+            evaluation = Evaluation(grounder.derivations)
+            proof = evaluation.proof_of(goal)
+        if proof:
             (conclusion,) = conclude([proof.value], settings)
-            return replace(conclusion, evidence=ranking.bits.ids(proof.evidence))
-        steps += grounder.steps + goals.steps
+            return replace(conclusion, evidence=evaluation.bits.ids(proof.trail.evidence))
+        steps += grounder.steps + goals.paths.links_seen
         if grounder.overgrown:
             raise LimitError(
                 f"the rule {brief(grounder.overgrown)} builds terms past the limit of"
                 f" {MAX_NESTING} levels or {MAX_LEAVES:,} symbols, and no proof was found before"
             )
-        if exhausted and goals.complete:
+        if exhausted and goals.paths.complete:
             return None
         if steps >= MAX_STEPS or effort >= MAX_STEPS:
             rule = f", last in the rule {brief(grounder.last_rule)}" if grounder.last_rule else ""
@@ -63,7 +66,7 @@ def _search(grounder: Grounder, goals: Goals, goal: Term, effort: int, limit: in
     """Returns whether every way to prove the goal was tried."""
 
     def spent() -> bool:
-        return grounder.steps + goals.steps >= limit
+        return grounder.steps + goals.paths.links_seen >= limit
 
     def run_for(steps: int, sources: int) -> bool:
         stop = grounder.steps + steps
@@ -72,7 +75,9 @@ def _search(grounder: Grounder, goals: Goals, goal: Term, effort: int, limit: in
     derived = grounder.want(goal)
     grounder.run(lambda: derived or spent())
     run_for(limit, sources=1)
-    run_for(10 * effort, sources=2)
+    run_for(FORWARD_EFFORT * effort, sources=2)
+    if goals.is_contested:
+        run_for(_CONTESTED_EFFORT * effort, sources=2)
     exhausted = run_for(effort, sources=3)
     run_for(limit, sources=1)
     return exhausted

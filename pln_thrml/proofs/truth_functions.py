@@ -28,14 +28,16 @@ def _evaluation_implication(
 TRUTH_FUNCTIONS = {
     "Truth_Deduction": _Function("A B C AB BC", formulas.deduction),
     "Truth_Induction": _Function("A B C BA BC", formulas.induction),
-    "Truth_Abduction": _Function("A B C AB CB", formulas.abduction),
+    "Truth_Abduction": _Function("A B C AB CB", formulas.abduction, takes_background=False),
     "Truth_ModusPonens": _Function("A AB", formulas.modus_ponens),
-    "Truth_SymmetricModusPonens": _Function("A AB", formulas.symmetric_modus_ponens, False),
-    "Truth_Revision": _Function("X Y", formulas.revision, False),
-    "Truth_Negation": _Function("X", formulas.negation, False),
-    "Truth_inversion": _Function("B AB", formulas.heuristic_inversion, False),
+    "Truth_SymmetricModusPonens": _Function(
+        "A AB", formulas.symmetric_modus_ponens, takes_background=False
+    ),
+    "Truth_Revision": _Function("X Y", formulas.revision, takes_background=False),
+    "Truth_Negation": _Function("X", formulas.negation, takes_background=False),
+    "Truth_inversion": _Function("B AB", formulas.heuristic_inversion, takes_background=False),
     "Truth_equivalenceToImplication": _Function(
-        "A B AB", formulas.implication_of_similarity, False
+        "A B AB", formulas.implication_of_similarity, takes_background=False
     ),
     "Truth_transitiveSimilarity": _Function("A B C AB BC", formulas.transitive_similarity),
     "Truth_evaluationImplication": _Function("A B C AB AC", _evaluation_implication),
