@@ -60,8 +60,17 @@ def problog_answers(network: Network, evidence: dict[int, int]) -> bool:
         for body, p in zip(itertools.product(*literals), table, strict=True):
             lines.append(f"{p}::x{node} :- {', '.join(body) or 'true'}.")
         lines.append(f"query(x{node}).")
+    return by_problog("\n".join(lines)) is not None
+
+
+def by_problog(program: str) -> dict[str, float] | None:
+    """The probability of each query, or `None` if ProbLog takes more than a minute."""
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "network.pl")).write_text("\n".join(lines))
+        (path := Path(folder, "program.pl")).write_text(program)
         # `timeout` stops ProbLog's compiler too, which is a process of its own.
         command = ["timeout", str(3 * SECONDS), sys.executable, "-m", "problog", path]
-        return not subprocess.run(command, capture_output=True, cwd=folder).returncode
+        finished = subprocess.run(command, capture_output=True, text=True, cwd=folder)
+    if finished.returncode:
+        return None
+    answers = [line.rpartition(":") for line in finished.stdout.splitlines()]
+    return {query.strip(): float(probability) for query, _, probability in answers}
