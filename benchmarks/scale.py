@@ -75,7 +75,7 @@ def _against_simulation(model: Contagion, observations: int, work: str) -> Itera
 
 
 def _against_problog(work: str) -> Iterator[Figure]:
-    """On the largest graph that ProbLog solves in a minute, less the time that it takes to start."""
+    """On the largest graph that ProbLog solves in a minute. Neither side's start-up is counted."""
     start_up = once(lambda: peers.by_problog("0.5::a. query(a)."))
     solved = None
     for size in itertools.count(4):
