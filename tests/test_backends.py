@@ -10,8 +10,16 @@ from oracle import assert_close, assert_within_errors, distributions, marginals
 
 from pln_thrml import ConvergenceError, ImpossibleError, LimitError, PLNError
 from pln_thrml.graph import FactorGraph, Factors, ising_graph
+from pln_thrml.graph.network import NO_ELIMINATION, eliminate_to_network, plan_network
 from pln_thrml.graph.ordering import Width
 from pln_thrml.sampling import BACKENDS, Request, backend
+from pln_thrml.sampling.block_gibbs import graph_chains
+from pln_thrml.sampling.convergence import Budget, run_to_tolerance
+from pln_thrml.sampling.spin_gibbs import spin_chains
+from pln_thrml.sampling.starts import dispersed_starts, hubs
+from pln_thrml.sampling.stock import StockChains
+from pln_thrml.sampling.tempering import tempered_chains
+from pln_thrml.sampling.tree_gibbs import tree_chains
 
 TOLERANCE = 0.003
 
@@ -103,15 +111,55 @@ def estimate(request):
     return backend(request.param)
 
 
-@pytest.fixture(params=["spins", "trees", "collapsed", "stock"])
-def markov_chains(request, monkeypatch):
-    """A sampler that takes every graph for a wide one."""
-    name = "stock" if request.param == "stock" else "gibbs"
-    monkeypatch.setattr(f"pln_thrml.sampling.{name}.NARROW", Width(-1, 0))
-    collapsed = Width(1, 99) if request.param == "collapsed" else Width(-1, 0)
-    monkeypatch.setattr("pln_thrml.sampling.gibbs.COLLAPSED", collapsed)
-    monkeypatch.setattr("pln_thrml.sampling.gibbs._WEAK", 99 if request.param == "spins" else -1)
-    return backend(name)
+def tempered(graph, rng):
+    network = eliminate_to_network(graph, plan_network(graph.structure, Width(1, 99)))
+    if not network.plan.core:
+        pytest.skip("no node is left for a Markov chain")
+    stuck, _ = tree_chains(network, dispersed_starts(graph, rng, 256), hubs(graph), rng)
+    return tempered_chains(network, stuck, 2**24, rng)[0]
+
+
+def by_kernel(kernel, width):
+    def chains(graph, rng):
+        network = eliminate_to_network(graph, plan_network(graph.structure, width))
+        if not network.plan.core:
+            pytest.skip("no node is left for a Markov chain")
+        if kernel is spin_chains and graph.values[network.plan.core].max() > 2:
+            pytest.skip("this kernel takes spins alone")
+        return kernel(network, dispersed_starts(graph, rng, 256), hubs(graph), rng)[0]
+
+    return chains
+
+
+def by_thrml_blocks(graph, rng):
+    if graph.values.max() > 2 or len(graph.clamped) == graph.size:
+        pytest.skip("this program takes spins alone")
+    return graph_chains(graph, dispersed_starts(graph, rng, 256), hubs(graph), rng)
+
+
+def by_stock(graph, rng):
+    return StockChains(graph, dispersed_starts(graph, rng, 256), rng)
+
+
+SAMPLERS = {
+    "spins": by_kernel(spin_chains, NO_ELIMINATION),
+    "trees": by_kernel(tree_chains, NO_ELIMINATION),
+    "collapsed": by_kernel(tree_chains, Width(1, 99)),
+    "tempering": tempered,
+    "thrml blocks": by_thrml_blocks,
+    "stock": by_stock,
+}
+
+
+@pytest.fixture(params=SAMPLERS)
+def markov_chains(request):
+    """One kind of chain, with no other to fall back on."""
+
+    def estimate(graph, asked):
+        chains = SAMPLERS[request.param](graph, np.random.default_rng(0))
+        return run_to_tolerance(chains, graph, asked, Budget(2**15, 2**10), "gibbs")
+
+    return estimate
 
 
 def check(estimate, graph):
@@ -160,6 +208,75 @@ def test_trees_cross_what_stops_single_spins(markov_chains, name):
     check(markov_chains, HARD[name])
 
 
+@pytest.mark.parametrize("markov_chains", ["tempering"], indirect=True)
+@pytest.mark.parametrize("name", ["stiff loop", "parity"])
+def test_tempering_crosses_what_stops_trees(markov_chains, name):
+    check(markov_chains, HARD[name])
+
+
+@pytest.mark.parametrize("name", ["loop", "hub", "directed with evidence"])
+def test_on_an_accelerator_thrml_sweeps_graphs_of_spins(name, monkeypatch):
+    monkeypatch.setattr("pln_thrml.sampling.gibbs.is_accelerated", lambda: True)
+    monkeypatch.delattr("pln_thrml.sampling.gibbs.spin_chains")
+    monkeypatch.delattr("pln_thrml.sampling.gibbs.tree_chains")
+    check(backend("gibbs"), SOFT[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "graph", "method"),
+    [
+        ("auto", SOFT["loop"], "exact"),
+        ("gibbs", SOFT["directed"], "forward"),
+        ("gibbs", SOFT["directed with evidence"], "gibbs"),
+        ("gibbs", HARD["certain links"], "gibbs"),
+        ("gibbs", HARD["stiff loop"], "exact-draws"),
+        ("stock", SOFT["directed"], "stock"),
+        ("stock", HARD["certain links"], "stock-from-exact-draws"),
+        ("tsu", SOFT["chain"], "tsu"),
+    ],
+)
+def test_a_result_names_its_method(name, graph, method):
+    result = backend(name)(graph, Request([0]))
+    assert (result.method, result.samples == 0) == (method, method == "exact")
+
+
+@pytest.mark.parametrize("name", ["auto", "exact"])
+def test_rare_probabilities_are_exact(name):
+    prior = Factors.table([[0]], [1e-30, 1])
+    graph = FactorGraph(3, [prior, Factors.conditional([[0, 1], [1, 2]], [[1, 1e-5], [0, 1e-9]])])
+    found = backend(name)(graph, Request([0, 1, 2], values=[0, 1, 1]))
+    assert found.probability[0] == pytest.approx([1e-30, 1e-5, 1e-14], rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("name", ["gibbs", "stock"])
+def test_what_is_rare_is_not_reported_as_impossible(name):
+    graph = replace(copies(2, 1e-9, [0, 0]), clamped={})
+    found = backend(name)(graph, Request([2, 2, 3, 3], values=[1, 0, 1, 0]))
+    rare, common, never, always = found.probability[0]
+    assert (0 < rare < 1e-4, 1 - 1e-4 < common < 1, never, always) == (True, True, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        (Request([7]), "no node 7; use 0 to 2"),
+        (Request([-1]), "no node -1"),
+        (Request([0], values=2), "node 0 has no value 2; use 0 to 1"),
+        (Request([0, 1], values=[1, -1]), "node 1 has no value -1"),
+        (Request([0, 1], values=[1, 1, 1]), "one for each node"),
+        (Request([0.5]), "whole numbers"),
+        (Request([0], tolerance=0), "tolerance is 0"),
+    ],
+)
+def test_a_request_for_what_the_graph_lacks_is_refused(estimate, asked, message):
+    with pytest.raises(PLNError, match=message):
+        estimate(ising_graph([0, 0, 0]), asked)
+
+
+def test_an_empty_request_has_an_empty_answer(estimate):
+    assert estimate(SOFT["chain"], Request([])).probability.shape == (1, 0)
+
+
 @pytest.mark.parametrize("name", ["gibbs", "exact"])
 def test_many_parents(name):
     check(backend(name), network([[]] * 10 + [list(range(10))]))
@@ -196,9 +313,10 @@ def test_markov_chains_refuse_impossible_clamps(markov_chains):
 @pytest.mark.parametrize(
     ("graph", "message"),
     [
-        (ising_graph([0, 0], ([[0, 2]], [1])), "no spin 2"),
+        (ising_graph([0, 0], ([[0, 2]], [1])), "no node 2"),
         (ising_graph([0, 0], ([[1, 1]], [1])), "twice"),
-        (replace(ising_graph([0]), clamped={-1: True}), "no spin -1"),
+        (replace(ising_graph([0]), clamped={-1: True}), "no node -1"),
+        (replace(ising_graph([0]), clamped={0: 2}), "no value 2"),
     ],
 )
 def test_malformed_graphs_are_refused(estimate, graph, message):
@@ -223,7 +341,7 @@ def curie_weiss(size, coupling, bias):
     return graph, weights @ true / size / weights.sum()
 
 
-@pytest.mark.parametrize("name", ["gibbs", "stock"])
+@pytest.mark.parametrize("name", ["auto", "gibbs", "stock"])
 def test_a_wide_graph_is_sampled(name):
     graph, truth = curie_weiss(26, 0.015, 0.1)
     result = backend(name)(graph, Request(range(26)))

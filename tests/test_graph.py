@@ -3,6 +3,7 @@ import itertools
 import jax
 import numpy as np
 import pytest
+import rustworkx as rx
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import assert_within_errors, marginals
@@ -12,6 +13,9 @@ from thrml.models import SpinGibbsConditional
 import pln_thrml
 from pln_thrml.graph import FactorGraph, Factors, ising_graph, spin_terms
 from pln_thrml.graph.colouring import CLAMPED, colour, validate_colouring
+from pln_thrml.graph.order_search import complete_order
+from pln_thrml.graph.ordering import Width, neighbours_in
+from pln_thrml.graph.support import possible_values
 from pln_thrml.sampling import Request, backend
 from pln_thrml.sampling.export import export
 
@@ -31,6 +35,38 @@ def test_elimination_equals_enumeration(scopes, clamped):
     graph = random_graph(scopes, clamped)
     found = backend("exact")(graph, Request(range(SIZE))).probability[0]
     assert found == pytest.approx(marginals(graph))
+
+
+@given(scopes, clamps, st.sets(st.integers(0, SIZE - 1), min_size=1))
+def test_any_few_marginals_of_a_directed_network_equal_enumeration(scopes, clamped, wanted):
+    rng = np.random.default_rng(len(scopes))
+    families = {node: [node] for node in range(SIZE)} | {max(s): sorted(s) for s in scopes}
+    factors = [
+        Factors.conditional([family], rng.uniform(0.05, 0.95, 2 ** (len(family) - 1)))
+        for family in families.values()
+    ]
+    graph, nodes = FactorGraph(SIZE, factors, clamped), list(wanted)
+    found = backend("exact")(graph, Request(nodes)).probability[0]
+    assert found == pytest.approx(marginals(graph)[nodes])
+
+
+@given(scopes, clamps)
+def test_no_value_that_can_occur_is_ruled_out(scopes, clamped):
+    rng = np.random.default_rng(len(scopes))
+    factors = [Factors.table([scope], rng.random(2 ** len(scope)) < 0.7) for scope in scopes]
+    graph = FactorGraph(SIZE, factors, clamped)
+    states = np.indices([2] * SIZE).reshape(SIZE, -1)
+    is_clamped = (list(clamped.values()) == states[list(clamped)].T).all(axis=1)
+    for state in states.T[graph.allows(states) & is_clamped]:
+        assert possible_values(graph)[0, range(SIZE), state].all()
+
+
+def test_a_shuffled_grid_gets_an_order_as_narrow_as_its_side():
+    side = 18
+    edges = np.array(rx.generators.grid_graph(side, side).edge_list())
+    edges = np.random.default_rng(0).permutation(side**2)[edges].tolist()
+    order = complete_order(neighbours_in(range(side**2), edges), [2] * side**2, Width(side, 2**28))
+    assert sorted(order) == list(range(side**2))
 
 
 @given(scopes)

@@ -70,7 +70,9 @@ def test_the_report_holds_the_ising_model_that_was_sampled(metta):
     metta.run(f"(= (wet) {MP})")
     fields = report(metta, "(wet)")
     assert ("stv", *fields["stv"]) == result(metta, MP)
-    assert fields["stderr"] == [about(math.sqrt(0.724 * 0.276 / fields["samples"][0]), 1e-5)]
+    # Successive sweeps are correlated, so they are worth less than independent samples.
+    assert math.sqrt(0.724 * 0.276 / fields["samples"][0]) < fields["stderr"][0] <= 0.001
+    assert fields["method"] == ["gibbs"]
     assert fields["spins"] == ["A", "B"]
     ((_, _, coupling),) = fields["couplings"]
     graph = ising_graph([bias for _, bias in fields["biases"]], ([[0, 1]], [coupling]))
@@ -83,7 +85,8 @@ def test_the_report_names_contradictory_premises(metta):
 
 
 def test_a_closed_form_rule_reports_no_samples(metta):
-    assert report(metta, f"(thrml-negation {ONE})")["samples"] == [0]
+    fields = report(metta, f"(thrml-negation {ONE})")
+    assert (fields["samples"], fields["method"]) == ([0], ["exact"])
 
 
 @pytest.mark.parametrize("name", [name for name in OPERATIONS if name.startswith("thrml-")])
@@ -100,9 +103,6 @@ def test_help(metta, capfd, name):
         ("(thrml-negation (stv (/ 0.0 0.0) 1))", lambda: pln.negate((math.nan, 1))),
         ("(thrml-negation (stv 1 (/ 1.0 0.0)))", lambda: pln.negate((1, math.inf))),
         ("(thrml-negation (stv True 1))", lambda: pln.negate((True, 1))),
-        (f"(thrml-mp {ONE})", lambda: pln.modus_ponens((1, 1))),
-        ("(thrml-abduction)", pln.abduction),
-        (f"(thrml-deduction {ONE * 10})", lambda: pln.deduction(*[(1, 1)] * 10)),
         (f"(thrml-induction (stv 0 1) {ONE * 4})", lambda: pln.induction((0, 1), *[(1, 1)] * 4)),
         ("(thrml-set! speed 1)", lambda: pln.negate((1, 1), speed=1)),
         ("(thrml-set! seed 1.5)", lambda: pln.negate((1, 1), seed=1.5)),
@@ -133,6 +133,9 @@ def test_bad_input_gives_pythons_message(metta, call, python):
         (f"(thrml-mp (thrml-negation 7) {ONE})", "X is 7; give a truth value"),
         ("(thrml-report (thrml-negation 7))", "X is 7; give a truth value"),
         ("(thrml-report cat)", "not the result of a recent rule call"),
+        (f"(thrml-mp {ONE})", "this call has 1 argument; give 2 (A AB)"),
+        ("(thrml-abduction)", "this call has 0 arguments; give 5 (A B C AC BC) or 4 (A B AC BC)"),
+        (f"(thrml-deduction {ONE * 10})", "this call has 10 arguments; give 5 (A B C AB BC)"),
         ("(thrml-set! seed)", "give 2 (name value)"),
     ],
 )

@@ -8,6 +8,7 @@ from scipy import special, stats
 
 import pln_thrml
 from pln_thrml.graph import ising_graph
+from pln_thrml.graph.network import NO_ELIMINATION, eliminate_to_network, plan_network
 from pln_thrml.sampling.random_bits import fold_in, random_words, uniform
 from pln_thrml.sampling.spin_gibbs import spin_chains
 
@@ -74,7 +75,8 @@ def test_a_large_grid_has_onsagers_energy(beta):
     edges = np.concatenate([np.stack([spins, np.roll(spins, 1, a)], -1) for a in (0, 1)])
     edges = edges.reshape(-1, 2)
     graph = ising_graph(np.zeros(side**2), (edges, np.full(len(edges), beta)))
-    chains = spin_chains(graph, np.ones((side**2, 256), bool), np.random.default_rng(0))
+    network = eliminate_to_network(graph, plan_network(graph.structure, NO_ELIMINATION))
+    chains, _ = spin_chains(network, np.ones((side**2, 256), bool), [], np.random.default_rng(0))
     chains.advance(600)
     states = chains.states()
     energy = -2 * (2 * (states[edges[:, 0]] == states[edges[:, 1]]).mean(axis=0) - 1)

@@ -86,6 +86,7 @@ def test_every_back_end_answers_every_rule(rule, backend):
     premises, truth = random_cases(rule, 20)
     result = getattr(pln, rule)(*premises, backend=backend)
     assert_close(result.strength, result, truth)
+    assert result.method.startswith("gibbs" if backend == "auto" else backend)
 
 
 def test_a_batch_gives_what_single_calls_give():
@@ -138,9 +139,67 @@ def test_contradictory_premises_are_clipped_and_named():
     assert (*result, result.conflict) == (pytest.approx(0.25), 0, ("B", "C", "BC"))
 
 
-def test_a_contradiction_that_barely_moves_the_answer_keeps_its_confidence():
-    result = pln.deduction((0.1, 1), (0.6, 1), (0.1, 1), (0.99, 1), (0.5, 1))
-    assert (result.confidence, result.conflict) == (pytest.approx(0.495), ())
+def test_a_link_above_what_its_base_rates_allow_is_not_confident():
+    result = pln.deduction(*[(s, 0.9) for s in (0.9, 0.1, 0.3, 0.9, 0.9)])
+    assert (result.confidence, result.conflict) == (0, ("A", "B", "AB"))
+
+
+@pytest.mark.parametrize("misfit", [0, 0.001, 0.03, 0.1, 0.2])
+def test_confidence_falls_in_proportion_to_the_misfit(misfit):
+    """With these base rates, P(B | A) lies from 0.25 to 0.5, and P(C | B) may be anything."""
+    a, b, c, kept = (0.8, 1), (0.4, 1), (0.5, 1), max(1 - 10 * misfit, 0)
+    for ab in 0.5 + misfit, 0.25 - misfit:
+        found = [
+            pln.deduction(a, b, c, (ab, 1), (0.5, 1)),
+            pln.abduction(a, c, b, (ab, 1), (0.5, 1)),
+            pln.induction(b, (0.5, 1), a, (ab, 1), (0.5, 1)),
+        ]
+        assert [result.confidence for result in found] == pytest.approx([kept * ab * 0.5] * 3)
+        assert pln.inversion(a, b, (ab, 1)).confidence == pytest.approx(kept)
+        names = [("A", "B", "AB"), ("A", "C", "AC"), ("A", "C", "CA")] if misfit else [()] * 3
+        assert [result.conflict for result in found] == names
+
+
+def test_a_distribution_loses_confidence_in_the_same_proportion():
+    result = pln.dtv(pln.inversion, (0.8, 1), (0.4, 1), (0.53, 1), backend="exact")
+    assert (result.confidence, result.conflict) == (pytest.approx(0.7), ("A", "B", "AB"))
+
+
+def test_an_assumed_base_rate_contradicts_nothing_by_itself():
+    assert pln.abduction((0.5, 1), (0.5, 1), (0.8, 1), (0.7, 1)).conflict == ()
+    # This would put three quarters of A inside a B that is a fifth of its size.
+    result = pln.abduction((0.5, 1), (0.1, 1), (0.9, 1), (0.9, 1))
+    assert (result.confidence, result.conflict) == (0, ("A", "B", "AC", "BC"))
+
+
+@pytest.mark.parametrize("backend", ["auto", "stock", "tsu"])
+def test_a_strength_is_0_or_1_only_where_that_is_forced(backend):
+    def strength(a, ab):
+        return pln.modus_ponens((a, 1), (ab, 1), background=0, backend=backend).strength
+
+    assert 0 < strength(1e-9, 1) < 0.02
+    assert 0.98 < strength(1 - 1e-9, 1) < 1
+    assert (strength(0, 1), strength(0.5, 0), strength(1, 1)) == (0, 0, 1)
+
+
+def test_premises_have_names():
+    a, b, c, ac, bc = (0.1, 0.9), (0.3, 0.8), (0.4, 0.7), (0.8, 0.6), (0.9, 0.5)
+    assert pln.modus_ponens(AB=ac, A=a) == pln.modus_ponens(a, ac)
+    assert pln.deduction(A=a, B=b, C=c, AB=ac, BC=bc) == pln.deduction(a, b, c, ac, bc)
+    whole, without_c = pln.abduction(a, b, c, ac, bc), pln.abduction(a, b, ac, bc)
+    assert pln.abduction(A=a, B=b, C=c, AC=ac, BC=bc) == whole != without_c
+    assert pln.abduction(a, b, c, AC=ac, BC=bc) == pln.abduction(a, b, ac, bc, C=c) == whole
+    assert pln.abduction(a, b, AC=ac, BC=bc) == pln.abduction(a, b, ac, BC=bc) == without_c
+    with pytest.raises(ValueError, match="give A B C AC BC"):
+        pln.abduction(a, b, C=c, AC=ac)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_rule_takes_constants_inside_jit(backend):
+    def call():
+        return pln.modus_ponens((0.8, 0.9), (0.9, 0.85), backend=backend).strength
+
+    assert jax.jit(lambda x: x * call())(2.0) == pytest.approx(2 * call())
 
 
 @pytest.mark.parametrize(

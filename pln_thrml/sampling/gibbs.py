@@ -20,13 +20,12 @@ from pln_thrml.sampling import forward
 from pln_thrml.sampling.convergence import Budget, Chains, run_to_tolerance
 from pln_thrml.sampling.interface import BUDGET, BUDGETED_CHAINS, Estimate, Request
 from pln_thrml.sampling.kernels import outside_any_trace
-from pln_thrml.sampling.reference import fitted_tree
 from pln_thrml.sampling.reporting import as_reported
 from pln_thrml.sampling.shards import chain_count
 from pln_thrml.sampling.spin_gibbs import spin_chains
 from pln_thrml.sampling.starts import dispersed_starts, hubs
 from pln_thrml.sampling.tempering import tempered_chains
-from pln_thrml.sampling.tree_gibbs import finite_core, tree_chains
+from pln_thrml.sampling.tree_gibbs import tree_chains
 
 COLLAPSED = Width(neighbours=9, entries=2**22)
 """Summing out the nodes that have this few neighbours removes most stiffness."""
@@ -85,9 +84,7 @@ class _Job(NamedTuple):
         return tree_chains(network, self.starts, self.hubs, self.rng)
 
     def by_tempering(self, network: Network, stuck: Chains) -> tuple[Chains, int]:
-        states = stuck.states()
-        reference = fitted_tree(finite_core(network), network.plan.values, states)
-        return tempered_chains(network, reference, states, BUDGET // BUDGETED_CHAINS, self.rng)
+        return tempered_chains(network, stuck, BUDGET // BUDGETED_CHAINS, self.rng)
 
     def run(self, chains: Chains, cost: int, patience: int, method: str = "gibbs") -> Estimate:
         budget = Budget(BUDGET // (max(cost, _LEAST_COST) * BUDGETED_CHAINS), patience)

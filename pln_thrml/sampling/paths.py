@@ -18,6 +18,7 @@ from jax import lax
 from numpy.typing import NDArray
 
 from pln_thrml.arrays import Bools, Floats
+from pln_thrml.errors import ConvergenceError
 from pln_thrml.sampling.conditionals import PathConditional, SpinConditional
 from pln_thrml.sampling.devices import spread
 from pln_thrml.sampling.interface import BUDGET, UNSEEN_ERROR, Estimate, Request
@@ -29,6 +30,7 @@ STIFFEST = 2 / 3
 """A pair that is updated in turn keeps at most this share of its memory over a sweep."""
 _BURN_IN = 32  # after which such a pair keeps two millionths of its start
 _SAMPLES_A_ROUND = 4096  # the standard error is measured after each
+_BUDGET = 16  # times the samples that would do if independent; the stiffest pair needs five
 _PATHS_A_CALL = 32
 _UPDATES_A_CALL = 2**24  # a few milliseconds, so that threads share the work and Ctrl-C is heard
 
@@ -117,6 +119,8 @@ def _sample(shape: _Shape, biases: Floats, couplings: Floats, request: Request) 
     found = np.array(list(spread(run, shares, (weights, request.seed, least))), float)
     means, variances, samples = found.reshape(runs, -1, 3)[:, :batch].sum(axis=0).T
     stderr = np.maximum(np.sqrt(variances) / runs, UNSEEN_ERROR / samples)
+    if stderr.max() > request.tolerance:
+        raise ConvergenceError(f"the standard error did not reach {request.tolerance:g}")
     return Estimate(means[:, None] / runs, stderr[:, None], int(samples.min()), method="gibbs")
 
 
@@ -193,7 +197,8 @@ def _run_chains(
         return _Progress(rounds, blocks, counts, (counts / (rounds * sweeps)).var(ddof=1) / chains)
 
     def is_unfinished(progress: _Progress) -> jax.Array:
-        return (progress.rounds < least_rounds) | (progress.variance > most_variance)
+        is_noisy = (progress.variance > most_variance) & (progress.rounds < _BUDGET * least_rounds)
+        return (progress.rounds < least_rounds) | is_noisy
 
     starts = [
         random_words(fold_in(key, 2**30 + spins[0]), len(spins) * chains).reshape(-1, chains) >> 31

@@ -12,13 +12,23 @@ import numpy as np
 from pln_thrml.arrays import Floats, Ints
 from pln_thrml.graph import Table
 from pln_thrml.graph.spanning import maximum_tree
+from pln_thrml.sampling.convergence import Chains
+
+_SNAPSHOTS = 32
+_SWEEPS_BETWEEN = 2
 
 
-def fitted_tree(tables: Sequence[Table], values: Sequence[int], states: Ints) -> list[Table]:
+def fitted_tree(tables: Sequence[Table], values: Sequence[int], stuck: Chains) -> list[Table]:
     """A directed table for each node of `tables`, given at most one node that shares a table.
 
-    The edges are those of the most mutual information in the `(size, samples)` states.
+    The edges are those of the most mutual information. This moves the chains on, and leaves them
+    in states that were not fitted, which the tree would otherwise favour over the rest of a mode.
     """
+    snapshots = []
+    for _ in range(_SNAPSHOTS):
+        snapshots.append(stuck.states())
+        stuck.advance(_SWEEPS_BETWEEN)
+    states = np.hstack(snapshots)
     edges = sorted({pair for table in tables for pair in combinations(sorted(table.nodes), 2)})
     information = [_information(_counts(edge, values, states)) for edge in edges]
     parents = maximum_tree(len(values), edges, information).parents.tolist()

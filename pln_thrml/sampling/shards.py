@@ -50,7 +50,9 @@ class ShardedChains:
         return np.hstack(list(spread(run, range(len(self._shards)), (layout, keys, sweeps))))
 
     def states(self) -> Ints:
-        def read(shard: int) -> Ints:
-            return np.asarray(self._shards[shard])[: self._size]
+        return self.read(slice(self._size))
 
-        return np.hstack(list(spread(read, range(len(self._shards)), ())))
+    def read(self, rows: slice | Ints) -> Ints:
+        """Any rows of the state."""
+        shards = range(len(self._shards))
+        return np.hstack(list(spread(lambda i: np.asarray(self._shards[i])[rows], shards, ())))

@@ -12,6 +12,7 @@ import numpy as np
 
 from pln_thrml.arrays import Floats, Ints, log
 from pln_thrml.graph import FactorGraph
+from pln_thrml.graph.ising import softened
 from pln_thrml.graph.network import NO_ELIMINATION, Network, eliminate_to_network, plan_network
 from pln_thrml.sampling.interface import NARROW
 from pln_thrml.sampling.steps import draw_states
@@ -20,7 +21,8 @@ HOLDING_SWEEPS = 8
 _RARE = 0.05
 _BOOSTS = 0.03, 0.15, 0.5
 """For each share of the chains, the chance that a node is set to one of its rare values."""
-_LEAST_HUB_DEGREE = 6
+_FULL_SWAY = 6.0  # log-odds: a certain link sways a neighbour no more than a very strong one
+_LEAST_INFLUENCE = 3 * _FULL_SWAY
 
 
 def random_starts(graph: FactorGraph, rng: np.random.Generator, chains: int) -> Ints:
@@ -67,13 +69,18 @@ def exact_starts(network: Network, rng: np.random.Generator, chains: int) -> Int
 
 
 def hubs(graph: FactorGraph) -> Ints:
-    """The free nodes that are in far more factors than most."""
-    degrees = np.zeros(graph.size, int)
+    """The free nodes that sway their neighbours far more than most do."""
+    is_free = ~np.isin(np.arange(graph.size), list(graph.clamped))
+    influence = np.zeros(graph.size)
     for group in graph.factors:
-        degrees += np.bincount(group.nodes.ravel(), minlength=graph.size)
-    is_hub = degrees >= max(_LEAST_HUB_DEGREE, 2 * np.median(degrees))
-    is_hub[list(graph.clamped)] = False
-    return np.flatnonzero(is_hub)
+        logs = softened(group.log_tables[0]).reshape(-1, *group.shape)
+        for axis, nodes in enumerate(group.nodes.T, 1):
+            # How much this node's log-odds depend on the others, and so theirs on it.
+            effects = np.moveaxis(np.diff(logs, axis=axis), axis, 1)
+            sway = np.ptp(effects.reshape(*effects.shape[:2], -1), axis=2).max(axis=1)
+            influence += np.bincount(nodes, np.minimum(sway, _FULL_SWAY), graph.size)
+    least = max(_LEAST_INFLUENCE, 2 * np.median(influence[is_free])) if is_free.any() else 0
+    return np.flatnonzero(is_free & (influence >= least))
 
 
 def _with_clamps(states: Ints, clamped: Mapping[int, int]) -> Ints:
