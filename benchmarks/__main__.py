@@ -6,7 +6,18 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-SUITES = ["rules", "sampler", "knowledge", "joint", "accuracy", "learning", "chip", "interfaces"]
+SUITES = [
+    "rules",
+    "sampler",
+    "hard",
+    "knowledge",
+    "joint",
+    "scale",
+    "accuracy",
+    "learning",
+    "chip",
+    "interfaces",
+]
 PAGE = Path(__file__).parent.parent / "docs" / "figures.md"
 HEADER = ["| Work | Ours | Compared with | Result | Target |", "|---|---|---|---|---|"]
 

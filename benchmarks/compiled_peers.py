@@ -47,7 +47,7 @@ def gibbs(arrays: Arrays, chains: int, burn_in: int, sweeps: int) -> np.ndarray:
     size = len(observed)
     counts = np.zeros((chains, size))
     for chain in numba.prange(chains):
-        entries = table_starts[:-1].copy()
+        entries, word = table_starts[:-1].copy(), np.uint64(2 * chain + 1)
         for sweep in range(-burn_in, sweeps):
             for node in range(size):
                 old = entries[node] & 1
@@ -56,7 +56,10 @@ def gibbs(arrays: Arrays, chains: int, burn_in: int, sweeps: int) -> np.ndarray:
                     entry = entries[children[edge]] - old * bits[edge]
                     if_false *= tables[entry]
                     if_true *= tables[entry + bits[edge]]
-                new = int(np.random.random() * (if_false + if_true) < if_true)  # noqa: NPY002
+                # Knuth's congruential generator, which is several times quicker than numba's.
+                word = word * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                chance = np.int64(word >> np.uint64(32)) * 2.0**-32
+                new = int(chance * (if_false + if_true) < if_true)
                 if observed[node] >= 0:
                     new = observed[node]
                 entries[node] += new - old

@@ -33,6 +33,12 @@ def hubs(size: int) -> Ising:
     return _with_random_weights(rx.barabasi_albert_graph(size, 2, seed=0))
 
 
+def spin_glass(side: int, seed: int) -> Ising:
+    """A grid with couplings up to ±6, and biases up to ±1."""
+    rng, edges = np.random.default_rng(seed), grid(side).edges
+    return Ising(rng.uniform(-1, 1, side**2), edges, rng.uniform(-6, 6, len(edges)))
+
+
 def mixed_grid(side: int) -> FactorGraph:
     """Half of the nodes, at random, have three values."""
     rng = np.random.default_rng(0)

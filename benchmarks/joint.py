@@ -2,16 +2,19 @@
 
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from benchmarks import compiled_peers as peers
 from benchmarks import knowledge_bases as shapes
-from benchmarks import peers
 from benchmarks.knowledge import answered, loading, with_knowledge
 from benchmarks.measure import Figure, at_most, duration, faster, megabytes, once, warm
-from benchmarks.networks import givens, random_network
+from benchmarks.networks import Network, givens, random_network
 from pln_thrml import KnowledgeBase
+from pln_thrml.graph import FactorGraph
+from pln_thrml.sampling import Request, backend
 
 SAMPLES = 27_778  # independent ones, for a standard error of 0.003
 
@@ -39,29 +42,50 @@ def _asking(base: KnowledgeBase, term: str) -> float:
 
 def _wide_network() -> Iterator[Figure]:
     network = random_network(2000)
-    base, evidence = KnowledgeBase(network.statements()), network.evidence(100)
-    base.conclusions("$x", givens(network.evidence(100, seed=1)))
-    ours = once(lambda: base.conclusions("$x", givens(evidence)))
-    truth = base.conclusions("$x", givens(evidence), tolerance=0.001, seed=1)
-    exact = np.array([truth[f"x{node}"].strength for node in range(2000)])
-    work = "All marginals of 2,000 nodes, 100 of them given"
-    for name, runs in ("pyAgrum", peers.by_pyagrum), ("pgmpy", peers.by_pgmpy):
-        # The time to reach our error, which falls as 1/√time.
-        seconds, method = min(
-            (seconds * np.mean((np.nan_to_num(found) - exact) ** 2) / 0.003**2, method)
-            for method, seconds, found in runs(network, evidence)
-        )
-        yield faster(work, ours, f"{name}'s {method}, extrapolated", seconds, 20)
-        work = "The same"
-    if not peers.problog_answers(network, evidence):
-        yield Figure(work, duration(ours), f"ProbLog: no answer in {3 * peers.SECONDS} s")
-
+    base = KnowledgeBase(network.statements())
+    yield from _with_evidence(network, base)
     in_numpy = warm(lambda: network.draw(SAMPLES, np.random.default_rng(0)).mean(axis=1))
     again = warm(lambda: base.conclusions(seed=time.perf_counter_ns()))
     yield faster("The same with nothing given", again, "forward sampling in NumPy", in_numpy, 3)
     first = warm(lambda: (base.add("(other (stv 1 1))"), base.conclusions()))
     yield faster(
         "The same, compiling the statements too", first, "forward sampling in NumPy", in_numpy, 3
+    )
+
+
+def _with_evidence(network: Network, base: KnowledgeBase) -> Iterator[Figure]:
+    """Each side has seen other evidence before. Errors are against a far finer run of ours."""
+    factors, size = network.factors(), len(network.tables)
+
+    def marginals(evidence: dict[int, int], **options: float) -> np.ndarray:
+        graph = FactorGraph(size, factors, evidence)
+        return backend("auto")(graph, Request(range(size), **options)).probability[0]
+
+    def timed(work: Callable[[], np.ndarray]) -> tuple[float, np.ndarray]:
+        start = time.perf_counter()
+        errors = work() - truth
+        return time.perf_counter() - start, errors
+
+    other, evidence = network.evidence(100, seed=1), network.evidence(100)
+    arrays = peers.as_arrays(network, evidence)
+    marginals(other), base.conclusions("$x", givens(other))
+    peers.gibbs(arrays, 2, 1, 1), peers.belief_propagation(arrays)
+    ours = once(lambda: marginals(evidence))
+    truth = marginals(evidence, tolerance=0.0005, seed=1)
+    _, our_errors = timed(lambda: marginals(evidence))
+
+    seconds, errors = timed(lambda: peers.gibbs(arrays, 2, 1000, 300_000).mean(axis=0))
+    scaled = seconds * np.mean(errors**2) / np.mean(our_errors**2)
+    peer = "textbook Gibbs by numba, at the same RMS error"
+    yield faster("All marginals of 2,000 nodes, 100 of them given", ours, peer, scaled, 10)
+    from_statements = once(lambda: base.conclusions("$x", givens(evidence)))
+    yield faster("The same from statements, with confidences", from_statements, peer, scaled)
+    seconds, errors = timed(lambda: peers.belief_propagation(arrays))
+    row = faster("The same graph", ours, "belief propagation by numba", seconds)
+    yield replace(
+        row,
+        ours=f"{row.ours}, off by up to {np.abs(our_errors).max():.3f}",
+        baseline=f"{row.baseline}, off by up to {np.abs(errors).max():.2f}",
     )
 
 

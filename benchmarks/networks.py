@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.knowledge_bases import fact, link, text
+from pln_thrml.arrays import log
+from pln_thrml.graph import Factors, Table
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,13 @@ class Network:
                     link(condition, f"x{node}", "Implication", p) if row else fact(f"x{node}", p)
                 )
         return text(lines)
+
+    def factors(self) -> list[Factors]:
+        tables = []
+        for node, (parents, true) in enumerate(zip(self.parents, self.tables, strict=True)):
+            logs = log(np.stack([1 - true, true], axis=1))
+            tables.append(Table([*parents, node], logs.reshape(1, *[2] * len(parents), 2)))
+        return Factors.gather(tables, directed=True)
 
     def draw(self, samples: int, rng: np.random.Generator) -> np.ndarray:
         """Forward sampling in vectorised NumPy."""

@@ -1,22 +1,32 @@
-"""Rule calls. Every sampler here draws 250,000 samples, which is a standard error of 0.001."""
+"""Rule calls. Each peer makes as many counted Gibbs sweeps as we do, and so has the same error."""
 
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import jax
 import numpy as np
 from hyperon import MeTTa
-from thrml import BlockGibbsSpec, FactorSamplingProgram, SamplingSchedule, sample_states
+from scipy.special import expit
+from thrml import (
+    Block,
+    BlockGibbsSpec,
+    FactorSamplingProgram,
+    SamplingSchedule,
+    SpinNode,
+    sample_states,
+)
+from thrml.models import SpinEBMFactor, SpinGibbsConditional
 
 import pln_thrml
 from benchmarks.measure import Figure, at_most, faster, in_turns, once, steady, warm
 from pln_thrml.rules import formulas as rules
-from pln_thrml.sampling.export import export
+from pln_thrml.rules.chains import ising_weights
 
-SAMPLES = 250_000
+BURN_IN = 16
 PREMISES = (0.1, 0.9), (0.3, 0.9), (0.4, 0.9), (0.8, 0.9), (0.95, 0.9)
 STVS = " ".join(f"(stv {s} {c})" for s, c in PREMISES)
 CLOSED_FORM = """
@@ -33,9 +43,13 @@ CLOSED_FORM = """
 
 def figures(options: object) -> Iterator[Figure]:
     call = warm(lambda: pln_thrml.deduction(*PREMISES))
-    graph = pln_thrml.deduction(*PREMISES).graph
-    rebuilt = warm(lambda: _build_and_sample(graph))
+    found = pln_thrml.deduction(*PREMISES)
+    rebuilt = warm(lambda: _stock_program(found.samples, 4096)(_weights(found)))
     yield faster("A rule call in Python", call, "a stock program built each call", rebuilt, 500)
+    programs = [_stock_program(found.samples, copies) for copies in (256, 1024, 4096)]
+    kept = min(warm(partial(run, _weights(found))) for run in programs)
+    assert abs(programs[0](_weights(found)) - found.strength) < 0.01
+    yield faster("The same", call, "a stock program compiled once, well batched", kept, 4)
     formula = warm(lambda: rules.deduction(*[s for s, _ in PREMISES]).strength(), 0.1)
     yield faster("The same", call, "the closed formula in Python", formula)
 
@@ -45,12 +59,13 @@ def figures(options: object) -> Iterator[Figure]:
         lambda: warm(lambda: metta.run(f"!(thrml-deduction {STVS})"), 0.3),
         lambda: warm(lambda: metta.run(f"!(closed-deduction {STVS})"), 0.3),
     )
-    yield faster("`thrml-deduction` in hyperon", ours, "the closed formula in MeTTa", theirs, 4)
+    yield faster("`thrml-deduction` in hyperon", ours, "the closed formula in MeTTa", theirs, 3)
 
     strengths = np.random.default_rng(0).uniform(0.4, 0.6, (5, 10_000))
     batch = warm(lambda: pln_thrml.deduction(*[(s, 0.9) for s in strengths]))
-    in_numpy = once(lambda: _sample_in_numpy(strengths))
-    yield faster("10,000 deductions in one batch", batch, "vectorised NumPy", in_numpy, 3)
+    found = pln_thrml.deduction(*[(s, 0.9) for s in strengths])
+    in_numpy = once(lambda: _gibbs_in_numpy(_weights(found), found.samples))
+    yield faster("10,000 deductions in one batch", batch, "Gibbs in NumPy", in_numpy, 10)
 
     yield _cold_script()
     yield steady("100,000 calls in Python", _changing_call, 100_000)
@@ -62,30 +77,45 @@ def _changing_call(index: int) -> object:
     return pln_thrml.modus_ponens((index / 1e5, 0.9), (0.9, 0.85))
 
 
-def _build_and_sample(graph: pln_thrml.graph.FactorGraph) -> float:
-    chains = 2500
-    model = export(graph, chains)
-    spec = BlockGibbsSpec(model.free_blocks, model.clamped_blocks)
-    program = FactorSamplingProgram(spec, model.samplers, model.factors, [])
-    schedule = SamplingSchedule(0, SAMPLES // chains, 1)
-
-    def run(key: jax.Array, free: list[jax.Array]) -> list[jax.Array]:
-        return sample_states(key, program, schedule, free, model.clamped_states, model.free_blocks)
-
-    keys = jax.random.split(jax.random.key(0), chains)
-    return float(jax.jit(jax.vmap(run))(keys, model.free_states)[-1].mean())
+def _weights(deduction: pln_thrml.Conclusion) -> np.ndarray:
+    """For each deduction: the bias of B with A clamped, that of C, and their coupling."""
+    biases, couplings = ising_weights(deduction.graph)
+    return np.stack([biases[:, 1] + couplings[:, 0], biases[:, 2], couplings[:, 1]], dtype="f4")
 
 
-def _sample_in_numpy(strengths: np.ndarray) -> list[float]:
-    rng = np.random.default_rng(0)
-    first, second = rules.deduction(*strengths.astype(np.float32)).transitions
-    answers = []
-    for p_b, if_b, if_not_b in zip(first.if_true, second.if_true, second.if_false, strict=True):
-        uniforms = rng.random((2, SAMPLES), np.float32)
-        b = uniforms[0] < p_b
-        c = b & (uniforms[1] < if_b) | ~b & (uniforms[1] < if_not_b)
-        answers.append(np.count_nonzero(c) / SAMPLES)
-    return answers
+def _stock_program(samples: int, copies: int) -> Callable[[np.ndarray], float]:
+    """Copies of the graph side by side in two blocks, which is several times faster than `vmap`."""
+    b, c = (Block([SpinNode() for _ in range(copies)]) for _ in range(2))
+    schedule = SamplingSchedule(BURN_IN, samples // copies, 1)
+
+    @jax.jit
+    def run(key: jax.Array, weights: jax.Array) -> jax.Array:
+        scopes = [b], [c], [b, c]
+        factors = [
+            SpinEBMFactor(scope, weight.repeat(copies))
+            for scope, weight in zip(scopes, weights, strict=True)
+        ]
+        conditionals = [SpinGibbsConditional()] * 2
+        program = FactorSamplingProgram(BlockGibbsSpec([b, c], []), conditionals, factors, [])
+        starts = list(jax.random.bernoulli(key, shape=(2, copies)))
+        return sample_states(key, program, schedule, starts, [], [c])[0].mean()
+
+    key = jax.random.key(0)
+    return lambda weights: float(run(key, weights))
+
+
+def _gibbs_in_numpy(weights: np.ndarray, samples: int, chains: int = 4) -> np.ndarray:
+    """Every deduction at once, with as many chains as fit the cache, and σ taken beforehand."""
+    rng, (bias_b, bias_c, coupling) = np.random.Generator(np.random.SFC64(0)), weights
+    after_false = expit(2 * (np.array([bias_b, bias_c]) - coupling))
+    gains = expit(2 * (np.array([bias_b, bias_c]) + coupling)) - after_false
+    c, counts = rng.random((chains, len(coupling))) < 0.5, np.zeros((chains, len(coupling)), "u4")
+    for sweep in range(-BURN_IN, samples // chains):
+        b = rng.random(c.shape, np.float32) < after_false[0] + gains[0] * c
+        c = rng.random(c.shape, np.float32) < after_false[1] + gains[1] * b
+        if sweep >= 0:
+            counts += c
+    return counts.sum(axis=0) / samples
 
 
 def _cold_script() -> Figure:

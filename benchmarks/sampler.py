@@ -11,26 +11,37 @@ from thrml import BlockGibbsSpec, FactorSamplingProgram, SamplingSchedule, sampl
 from benchmarks.graphs import Ising, grid, hubs, mixed_grid
 from benchmarks.measure import Figure, digits, faster, once, warm
 from pln_thrml.graph import FactorGraph
-from pln_thrml.sampling.convergence import Chains, dispersed_starts
+from pln_thrml.graph.network import NO_ELIMINATION, eliminate_to_network, plan_network
+from pln_thrml.sampling.block_gibbs import graph_chains
+from pln_thrml.sampling.convergence import Chains
 from pln_thrml.sampling.export import export
-from pln_thrml.sampling.gibbs import markov_chains
+from pln_thrml.sampling.gibbs import COLLAPSED, is_loose
 from pln_thrml.sampling.shards import chain_count
+from pln_thrml.sampling.spin_gibbs import spin_chains
+from pln_thrml.sampling.starts import random_starts
 from pln_thrml.sampling.stock import StockChains
+from pln_thrml.sampling.tree_gibbs import tree_chains
 
 
 def figures(options: object) -> Iterator[Figure]:
-    for name, model, target in [("100×100 grid", grid(100), 5), ("hub graph", hubs(10_000), 200)]:
-        work, ours = f"Gibbs updates, {name}", _tuned(graph := model.graph())
-        yield faster(work, ours, "stock thrml", _best_stock(graph), target, _rate)
+    for name, model, target in [("100×100 grid", grid(100), 10), ("hub graph", hubs(10_000), 400)]:
+        graph = model.graph()
+        ours, stock = _an_update(_own_chains(graph), graph), _best_stock(graph)
+        yield faster(f"Gibbs updates, {name}", ours, "stock thrml", stock, target, _rate)
         yield faster("The same", ours, "dwave-samplers, one thread", _dwave(model), 20, _rate)
+        rng = np.random.default_rng(0)
+        blocks = graph_chains(graph, random_starts(graph, rng, chain_count()), [], rng)
+        work = "The same by our thrml program, as on a chip or an accelerator"
+        yield faster(work, _an_update(blocks, graph), "stock thrml", stock, unit=_rate)
     graph = mixed_grid(100)
     work = "Gibbs updates, grid of spins and three-valued nodes"
-    yield faster(work, _tuned(graph, 30), "stock thrml", _best_stock(graph), 3, _rate)
+    ours = _an_update(_own_chains(graph), graph, 30)
+    yield faster(work, ours, "stock thrml", _best_stock(graph), 3, _rate)
 
     for name, spread in ("weak", 0.2), ("strong", 0.8):
         graph, rng = grid(100, spread).graph(), np.random.default_rng(0)
-        ours = _per_effective_sample(markov_chains(graph, rng)[0])
-        stock = _per_effective_sample(StockChains(graph, dispersed_starts(graph, rng, 64), rng))
+        ours = _per_effective_sample(_own_chains(graph))
+        stock = _per_effective_sample(StockChains(graph, random_starts(graph, rng, 64), rng))
         work = f"Effective samples, grid with {name} couplings"
         yield faster(work, ours, "stock thrml", stock, unit=lambda s: f"{digits(1 / s)}/s")
 
@@ -39,8 +50,17 @@ def _rate(seconds_an_update: float) -> str:
     return f"{digits(1e-6 / seconds_an_update)} million/s"
 
 
-def _tuned(graph: FactorGraph, sweeps: int = 250) -> float:
-    chains, _ = markov_chains(graph, np.random.default_rng(0))
+def _own_chains(graph: FactorGraph) -> Chains:
+    """Those that the `gibbs` back end tries first."""
+    network = eliminate_to_network(graph, plan_network(graph.structure, NO_ELIMINATION))
+    kernel, rng = spin_chains, np.random.default_rng(0)
+    if not is_loose(network.core_tables):
+        network = eliminate_to_network(graph, plan_network(graph.structure, COLLAPSED))
+        kernel = tree_chains
+    return kernel(network, random_starts(graph, rng, chain_count()), [], rng)[0]
+
+
+def _an_update(chains: Chains, graph: FactorGraph, sweeps: int = 250) -> float:
     return warm(lambda: chains.advance(sweeps)) / (sweeps * chain_count() * graph.size)
 
 

@@ -111,55 +111,50 @@ def estimate(request):
     return backend(request.param)
 
 
-def tempered(graph, rng):
-    network = eliminate_to_network(graph, plan_network(graph.structure, Width(1, 99)))
-    if not network.plan.core:
-        pytest.skip("no node is left for a Markov chain")
-    stuck, _ = tree_chains(network, dispersed_starts(graph, rng, 256), hubs(graph), rng)
-    return tempered_chains(network, stuck, 2**24, rng)[0]
+def network_of(graph, width=NO_ELIMINATION):
+    return eliminate_to_network(graph, plan_network(graph.structure, width))
 
 
-def by_kernel(kernel, width):
-    def chains(graph, rng):
-        network = eliminate_to_network(graph, plan_network(graph.structure, width))
-        if not network.plan.core:
-            pytest.skip("no node is left for a Markov chain")
-        if kernel is spin_chains and graph.values[network.plan.core].max() > 2:
-            pytest.skip("this kernel takes spins alone")
-        return kernel(network, dispersed_starts(graph, rng, 256), hubs(graph), rng)[0]
-
-    return chains
+def by_tempering(graph, starts, rng):
+    stuck, _ = tree_chains(network_of(graph), starts, hubs(graph), rng)
+    return tempered_chains(network_of(graph), stuck, 2**24, rng)[0]
 
 
-def by_thrml_blocks(graph, rng):
-    if graph.values.max() > 2 or len(graph.clamped) == graph.size:
-        pytest.skip("this program takes spins alone")
-    return graph_chains(graph, dispersed_starts(graph, rng, 256), hubs(graph), rng)
+def by_kernel(kernel, width=NO_ELIMINATION):
+    return lambda graph, starts, rng: kernel(network_of(graph, width), starts, hubs(graph), rng)[0]
 
 
-def by_stock(graph, rng):
-    return StockChains(graph, dispersed_starts(graph, rng, 256), rng)
-
-
+PARTLY = Width(1, 99)
 SAMPLERS = {
-    "spins": by_kernel(spin_chains, NO_ELIMINATION),
-    "trees": by_kernel(tree_chains, NO_ELIMINATION),
-    "collapsed": by_kernel(tree_chains, Width(1, 99)),
-    "tempering": tempered,
-    "thrml blocks": by_thrml_blocks,
-    "stock": by_stock,
+    "spins": by_kernel(spin_chains),
+    "trees": by_kernel(tree_chains),
+    "collapsed": by_kernel(tree_chains, PARTLY),
+    "tempering": by_tempering,
+    "thrml blocks": lambda graph, starts, rng: graph_chains(graph, starts, hubs(graph), rng),
+    "stock": StockChains,
 }
 
 
-@pytest.fixture(params=SAMPLERS)
-def markov_chains(request):
+def markov_chains(sampler):
     """One kind of chain, with no other to fall back on."""
 
-    def estimate(graph, asked):
-        chains = SAMPLERS[request.param](graph, np.random.default_rng(0))
-        return run_to_tolerance(chains, graph, asked, Budget(2**15, 2**10), "gibbs")
+    def estimate(graph, request):
+        rng = np.random.default_rng(0)
+        chains = SAMPLERS[sampler](graph, dispersed_starts(graph, rng, 256), rng)
+        return run_to_tolerance(chains, graph, request, Budget(2**15, 2**10), "gibbs")
 
     return estimate
+
+
+def pairs(graphs):
+    """Each sampler, with each of the graphs that it takes and that leave it something to do."""
+    for sampler, (name, graph) in itertools.product(SAMPLERS, graphs.items()):
+        core = plan_network(
+            graph.structure, PARTLY if sampler == "collapsed" else NO_ELIMINATION
+        ).core
+        takes_it = sampler not in ("spins", "thrml blocks") or graph.values.max() == 2
+        if takes_it and (core or sampler == "stock"):
+            yield sampler, name
 
 
 def check(estimate, graph):
@@ -189,29 +184,27 @@ def test_marginals_match_enumeration(estimate, name):
             raise
 
 
-@pytest.mark.parametrize("name", SOFT)
-def test_markov_chains_match_enumeration(markov_chains, name):
-    check(markov_chains, SOFT[name])
+@pytest.mark.parametrize(("sampler", "name"), list(pairs(SOFT)))
+def test_markov_chains_match_enumeration(sampler, name):
+    check(markov_chains(sampler), SOFT[name])
 
 
-@pytest.mark.parametrize("name", HARD)
-def test_stuck_chains_give_an_error_or_the_right_answer(markov_chains, name):
+@pytest.mark.parametrize(("sampler", "name"), list(pairs(HARD)))
+def test_stuck_chains_give_an_error_or_the_right_answer(sampler, name):
     try:
-        check(markov_chains, HARD[name])
+        check(markov_chains(sampler), HARD[name])
     except ConvergenceError as error:
         assert "budget" in str(error)  # noqa: PT017
 
 
-@pytest.mark.parametrize("markov_chains", ["trees"], indirect=True)
 @pytest.mark.parametrize("name", ["certain links", "rare evidence"])
-def test_trees_cross_what_stops_single_spins(markov_chains, name):
-    check(markov_chains, HARD[name])
+def test_trees_cross_what_stops_single_spins(name):
+    check(markov_chains("trees"), HARD[name])
 
 
-@pytest.mark.parametrize("markov_chains", ["tempering"], indirect=True)
 @pytest.mark.parametrize("name", ["stiff loop", "parity"])
-def test_tempering_crosses_what_stops_trees(markov_chains, name):
-    check(markov_chains, HARD[name])
+def test_tempering_crosses_what_stops_trees(name):
+    check(markov_chains("tempering"), HARD[name])
 
 
 @pytest.mark.parametrize("name", ["loop", "hub", "directed with evidence"])
@@ -305,9 +298,11 @@ def test_impossible_clamps_are_refused(estimate):
         estimate(replace(copies(3, 0.5, [0, 1]), clamped={0: True, 4: False}), Request([2]))
 
 
-def test_markov_chains_refuse_impossible_clamps(markov_chains):
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_markov_chains_refuse_impossible_clamps(sampler):
+    graph = replace(copies(1, 0.5, [0, 1]), clamped={0: True, 2: False})
     with pytest.raises((ImpossibleError, ConvergenceError)):
-        markov_chains(replace(copies(1, 0.5, [0, 1]), clamped={0: True, 2: False}), Request([1]))
+        markov_chains(sampler)(graph, Request([1]))
 
 
 @pytest.mark.parametrize(
