@@ -14,10 +14,10 @@ from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 from pln_thrml.learning.tables import learned_atoms
 from pln_thrml.proofs.search import EFFORT, prove
-from pln_thrml.reasoning.joint import queries
-from pln_thrml.reasoning.joint.checks import Finding, check
-from pln_thrml.reasoning.joint.explanation import Explanation, explain
-from pln_thrml.reasoning.joint.inference import inferred_sentences, replace_inferred
+from pln_thrml.joint import questions
+from pln_thrml.joint.checks import Finding, check
+from pln_thrml.joint.explanation import Explanation, explain
+from pln_thrml.joint.inference import inferred_sentences, replace_inferred
 from pln_thrml.settings import DEFAULTS, Keywords
 
 Given: TypeAlias = str | Iterable[Term]
@@ -69,17 +69,17 @@ class KnowledgeBase:
 
     def query(self, term: Term, given: Given = (), **settings: Unpack[Keywords]) -> Conclusion:
         """`thrml-query`: the truth of a term in the joint model."""
-        return queries.query(*self._question(term, given), DEFAULTS.changed(settings)).conclusion
+        return questions.query(*self._question(term, given), DEFAULTS.changed(settings)).conclusion
 
     def conclusions(
         self, pattern: Term = "$x", given: Given = (), **settings: Unpack[Keywords]
     ) -> dict[str, Conclusion]:
         """`thrml-conclusions`: each match that evidence reaches, by its text."""
-        found = queries.conclusions(*self._question(pattern, given), DEFAULTS.changed(settings))
+        found = questions.conclusions(*self._question(pattern, given), DEFAULTS.changed(settings))
         return {show(term): conclusion for term, conclusion in found}
 
     def explain(self, term: Term, given: Given = (), **settings: Unpack[Keywords]) -> Explanation:
-        """`thrml-explain`: the answer, with the statements used and those set aside."""
+        """`thrml-explain`: the answer, with what it rests on and what was set aside."""
         return explain(*self._question(term, given), DEFAULTS.changed(settings))
 
     def infer(self, **settings: Unpack[Keywords]) -> int:
@@ -89,7 +89,7 @@ class KnowledgeBase:
         return len(sentences)
 
     def check(self) -> list[Finding]:
-        """Contradictory links, cycles, and base rates that cannot hold."""
+        """What contradicts itself, cannot hold, or may not mean what was meant."""
         return check(self.store.knowledge)
 
     def _question(self, term: Term, given: Given) -> tuple[Knowledge, Term, list[Term]]:

@@ -14,6 +14,13 @@ QUERY_TOLERANCE = 0.003
 LEAST_TOLERANCE = 1e-5
 
 
+class _Guess(float):
+    """A default that stands in for knowledge, and so differs from the same number set by hand."""
+
+
+DEFAULT_BACKGROUND = _Guess(0.02)
+
+
 class Keywords(TypedDict, total=False):
     """The settings, as the keywords of a Python call."""
 
@@ -29,7 +36,7 @@ class Settings:
     seed: int = 0
     tolerance: float | None = None
     """The largest standard error to accept. `None` leaves it to the kind of call."""
-    background: float = 0.02
+    background: float = DEFAULT_BACKGROUND
     """P(B | not A), where no base rate determines it."""
     backend: str = "auto"
     chip: Chip = DEFAULT_CHIP
@@ -46,6 +53,11 @@ class Settings:
             raise PLNError(f"backend is {self.backend}; choose one of {', '.join(BACKENDS)}")
         if not isinstance(self.chip, Chip):
             raise PLNError(f"chip is {self.chip}; give a Chip")
+
+    @property
+    def is_background_set(self) -> bool:
+        """Until it is, an answer that rests on the background is not confident."""
+        return not isinstance(self.background, _Guess)
 
     def changed(self, changes: Any) -> Self:
         """A copy with the values of the mapping `changes`, which is user input."""

@@ -90,7 +90,7 @@ def _question(command: Callable[..., None]) -> click.Command:
             click.option("--seed", type=int, default=DEFAULTS.seed, show_default=True),
             click.option("--tolerance", type=float, default=QUERY_TOLERANCE, show_default=True),
             click.option(
-                "--background", type=float, default=DEFAULTS.background, show_default=True
+                "--background", type=float, help=f"Until set, {DEFAULTS.background} with no confidence."
             ),
             click.option(
                 "--backend",
@@ -108,6 +108,10 @@ def _question(command: Callable[..., None]) -> click.Command:
     return main.command()(command)
 
 
+def _chosen(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, ensure_ascii=False))
 
@@ -117,9 +121,9 @@ def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> 
     """Ask the joint model of FILES about TERM. With variables, ask about every match."""
     base, is_single = pln_thrml.load(*files), is_ground(read_term(term))
     if is_single:
-        found = {pln_thrml.show(read_term(term)): base.query(term, **options)}
+        found = {pln_thrml.show(read_term(term)): base.query(term, **_chosen(options))}
     else:
-        found = base.conclusions(term, **options)
+        found = base.conclusions(term, **_chosen(options))
     if in_json:
         entries = [as_json.of_conclusion(*entry) for entry in found.items()]
         return _print_json(entries[0] if is_single else entries)
@@ -130,8 +134,8 @@ def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> 
 @_question
 @click.option("--plot", type=FILE, help="Draw it to an .svg or .png file; on tsu, the placement.")
 def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **options: Any) -> None:
-    """Answer TERM, and list the statements used and those set aside."""
-    found = pln_thrml.load(*files).explain(term, **options)
+    """Answer TERM, and say what it rests on and what was set aside."""
+    found = pln_thrml.load(*files).explain(term, **_chosen(options))
     if plot:
         found.plot(plot)
     _print_json(as_json.of_explanation(found)) if in_json else click.echo(found)
@@ -141,7 +145,7 @@ def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **opt
 @click.argument("files", type=FILE, nargs=-1, required=True)
 @JSON
 def check(files: tuple[Path, ...], in_json: bool) -> None:
-    """Find contradictions, cycles and impossible base rates. The status is 1 if there are any."""
+    """Find contradictions, and links that may mislead. The status is 1 if there are any."""
     findings = pln_thrml.load(*files).check()
     if in_json:
         _print_json([as_json.of_problem(*finding) for finding in findings])

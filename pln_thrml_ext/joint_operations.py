@@ -4,7 +4,7 @@ from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import is_inferred
 from pln_thrml.knowledge.terms import Term, brief, quote
-from pln_thrml.reasoning.joint import explanation, inference, queries
+from pln_thrml.joint import explanation, inference, questions
 from pln_thrml.rules.premises import check_count
 from pln_thrml_ext import native
 from pln_thrml_ext.caller import Caller
@@ -22,12 +22,12 @@ def _question(caller: Caller, arguments: Term, name: str) -> tuple[Knowledge, Te
 
 
 def query(caller: Caller, *arguments: Term) -> list[Term]:
-    asked = queries.query(*_question(caller, arguments, "TERM"), caller.session.settings)
+    asked = questions.query(*_question(caller, arguments, "TERM"), caller.session.settings)
     return [answer(caller.session, asked.conclusion)]
 
 
 def conclusions(caller: Caller, *arguments: Term) -> list[Term]:
-    found = queries.conclusions(*_question(caller, arguments, "PATTERN"), caller.session.settings)
+    found = questions.conclusions(*_question(caller, arguments, "PATTERN"), caller.session.settings)
     return [(term, ("stv", value.strength, value.confidence)) for term, value in found]
 
 
@@ -39,6 +39,9 @@ def explain(caller: Caller, *arguments: Term) -> list[Term]:
     report = (
         *describe(found.conclusion),
         ("used", *[statement.atom() for statement in found.used]),
+        ("influence", *[(s.atom(), found.influence[s]) for s in found.used if s in found.influence]),
+        ("background", found.background),
+        ("missing-base-rates", *found.missing_base_rates),
         ("set-aside", *[(statement.atom(), quote(why)) for statement, why in found.set_aside]),
         ("conflicts", *conflicts),
         ("strengths", *found.strengths.items()),

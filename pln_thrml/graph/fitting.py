@@ -1,70 +1,117 @@
-"""The distribution of the most entropy that gives chosen events their probabilities.
+"""Finding the weights that give chosen events their probabilities.
 
-It has the form P(x) ∝ exp Σ_k w_k·f_k(x), where f_k is 1 on event k. The weights minimise the
-convex function log Z(w) − w·targets.
+From a distribution Q, we seek the P that minimises
+
+    KL(P ‖ Q) + Σ_k pull_k · scale_k · KL(strength_k ‖ P(event_k) / scale_k).
+
+It has the form P(x) ∝ Q(x) · exp Σ_k w_k·f_k(x), where f_k is 1 on event k. The weights minimise a
+convex function whose gradient is P(event_k) − wanted_k(w_k): the larger a weight has to be, the
+more its target gives way. Nothing here knows how the probabilities are measured.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pln_thrml.arrays import Bools, Floats
+from pln_thrml.errors import ConvergenceError
 from pln_thrml.graph.factor_graph import Table
 
+MAX_MEASUREMENTS = 400
+_MAX_SAMPLED_MEASUREMENTS = 80
+_FIRST_RADIUS = 2.0
+_ROUGHEST = 0.02
 _SCALINGS = 200
-_NEVER = 1e-12
-_RIDGE = 1e-9  # keeps the weights finite where the targets cannot all be met
+_TINY = 1e-300
 
 
 class Event(NamedTuple):
-    """The states of a few nodes that `holds` marks, and their total probability."""
+    """The states of a few nodes that `holds` marks."""
 
     nodes: tuple[int, ...]
     holds: Bools
-    probability: float
+
+    def table(self, weight: float) -> Table:
+        """Its weight as a factor, shifted so that the favoured states keep all their digits."""
+        return Table(self.nodes, np.where(self.holds, min(weight, 0.0), min(-weight, 0.0))[None])
 
 
-def fit(values: dict[int, int], events: Sequence[Event]) -> tuple[list[Table], Floats]:
-    """A log-table for each event, and the probability that each then has. Enumerates all states."""
-    from scipy.optimize import minimize
-    from scipy.special import logsumexp, softmax
+class Targets(NamedTuple):
+    strength: Floats
+    pull: Floats
+    scale: Floats
+    """The probability of the condition, where a strength is a conditional probability."""
 
-    states = dict(
-        zip(values, np.indices(list(values.values())).reshape(len(values), -1), strict=True)
-    )
-    features = np.array([event.holds[*map(states.get, event.nodes)] for event in events])
-    targets = np.array([event.probability for event in events])
-    possible = targets > _NEVER
-    scales = np.sqrt(targets[possible])  # so that rare events are fitted as closely as common ones
-    allowed = ~features[~possible].any(axis=0)
-    scaled = features[possible][:, allowed] / scales[:, None]
 
-    def loss(w: Floats) -> tuple[float, Floats]:
-        total = logsumexp(energies := w @ scaled)
-        gradient = scaled @ np.exp(energies - total) - scales + _RIDGE * w
-        return total - w @ scales + _RIDGE * w @ w / 2, gradient
+class Moments(NamedTuple):
+    """How probable the events are under some weights."""
 
-    def curvature(w: Floats) -> Floats:
-        weighted = scaled * (p := softmax(w @ scaled))
-        means = scaled @ p
-        hessian: Floats = weighted @ scaled.T - np.outer(means, means) + _RIDGE * np.eye(len(w))
-        return hessian
+    inside: Floats
+    outside: Floats
+    """The probabilities of their complements, which 1 − inside would round away."""
+    covariance: Floats | None = None
+    stderr: float = 0.0
 
-    weights, reached = np.full(len(events), -np.inf), np.zeros(len(events))
-    if scaled.size:
-        options = {"gtol": 1e-8, "maxiter": 100}
-        start = np.zeros(len(scales))
-        best = minimize(
-            loss, start, jac=True, hess=curvature, method="trust-exact", options=options
-        ).x
-        weights[possible] = best / scales
-        reached[possible] = scales * (scaled @ softmax(best @ scaled))
-    tables = [
-        Table(event.nodes, np.where(event.holds, weight, 0.0)[None])
-        for event, weight in zip(events, weights, strict=True)
-    ]
-    return tables, reached
+
+Measure: TypeAlias = Callable[[Floats, float], Moments]
+"""From the weights, and the standard error that will do if the moments have to be sampled."""
+
+
+class Fit(NamedTuple):
+    weights: Floats
+    reached: Floats
+    """The probability that each event then has."""
+    error: float
+    """The standard error that sampled moments leave in those probabilities."""
+
+
+class _Point(NamedTuple):
+    weights: Floats
+    moments: Moments
+    gradient: Floats
+    is_final: bool
+
+
+def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> Fit:
+    """Newton steps in a trust region, or conjugate gradients if `measure` gives no covariance.
+
+    Raises:
+        ConvergenceError: The weights do not settle.
+    """
+    measurements = 0
+
+    def visit(weights: Floats, roughness: float) -> _Point:
+        nonlocal measurements
+        moments = measure(weights, roughness := max(min(roughness, _ROUGHEST), tolerance))
+        measurements += 1
+        if measurements > (_MAX_SAMPLED_MEASUREMENTS if moments.stderr else MAX_MEASUREMENTS):
+            raise ConvergenceError(
+                f"the facts and symmetric links did not settle in {measurements - 1} steps of"
+                " fitting; lower the confidence of those that conflict, or raise the tolerance"
+            )
+        gradient = _gradient(weights, moments, targets)
+        if not moments.stderr:
+            allowed = 1e-7 * np.sqrt(moments.inside * moments.outside) + 1e-13
+            return _Point(weights, moments, gradient, bool((np.abs(gradient) <= allowed).all()))
+        is_noise = _rms(gradient) <= 1.4 * tolerance and np.abs(gradient).max() <= 4 * tolerance
+        return _Point(weights, moments, gradient, is_noise and moments.stderr <= tolerance)
+
+    point, radius = visit(start, _ROUGHEST), _FIRST_RADIUS
+    step, progress = np.zeros_like(start), 0.0
+    while not point.is_final:
+        if point.moments.covariance is not None and len(start) > 1:
+            step = _newton_step(point, point.moments.covariance, targets, radius)
+        else:
+            alone = _lone_steps(point, targets)
+            earlier, progress = progress, -float(alone @ point.gradient)
+            conjugate = alone + step * min(progress / earlier, 1.0) if earlier else alone
+            is_usable = len(start) > 1 and not point.moments.stderr
+            step = conjugate if is_usable and conjugate @ point.gradient < -progress / 2 else alone
+        point, length = _search(visit, point, step)
+        radius = 2 * radius if length >= 1 else max(radius * length, _FIRST_RADIUS / 4)
+    stderr = point.moments.stderr
+    return Fit(point.weights, point.moments.inside, stderr and max(stderr, _rms(point.gradient)))
 
 
 def with_margins(table: Floats, rows: Floats, columns: Floats) -> Floats:
@@ -75,3 +122,66 @@ def with_margins(table: Floats, rows: Floats, columns: Floats) -> Floats:
             break
         table = table * (columns / np.maximum(table.sum(axis=0), 1e-100))
     return table
+
+
+def _search(
+    visit: Callable[[Floats, float], _Point], point: _Point, step: Floats
+) -> tuple[_Point, float]:
+    """Go along a step, but not far past the lowest point, which is where the slope turns."""
+    descent, length = -float(point.gradient @ step), 1.0
+    roughness = float(np.abs(point.gradient).max()) / 8
+    noise = 2 * point.moments.stderr * float(np.linalg.norm(step))
+    while True:
+        there = visit(point.weights + length * step, roughness)
+        slope = float(there.gradient @ step)
+        if there.is_final or slope <= 0.1 * descent + noise:
+            return there, length
+        length *= min(max(descent / (descent + slope), 0.1), 0.8)
+
+
+def _wanted(weights: Floats, targets: Targets) -> tuple[Floats, Floats, Floats]:
+    """The probabilities that these weights ask for, their complements, and how fast they yield.
+
+    At the optimum, weight = pull·(strength − q) / (q·(1 − q)), which is a quadratic in q.
+    """
+    strength, pull, scale = targets
+    u = weights / pull
+    root = np.sqrt((u + 1 - 2 * strength) ** 2 + 4 * strength * (1 - strength))
+
+    def solution(u: Floats, s: Floats) -> Floats:
+        rising = 2 * s / np.maximum(u + 1 + root, _TINY)
+        return np.where(u > -1, rising, (root - u - 1) / np.maximum(-2 * u, 1.0))
+
+    q, rest = solution(u, strength), solution(-u, 1 - strength)
+    return scale * q, 1 - scale + scale * rest, scale * q * rest / np.maximum(root * pull, _TINY)
+
+
+def _gradient(weights: Floats, moments: Moments, targets: Targets) -> Floats:
+    inside, outside, _ = _wanted(weights, targets)
+    return np.where(inside < 0.5, moments.inside - inside, outside - moments.outside)
+
+
+def _newton_step(point: _Point, covariance: Floats, targets: Targets, radius: float) -> Floats:
+    """Damping each weight by its own gradient keeps its step near the radius."""
+    damping = _wanted(point.weights, targets)[2] + np.abs(point.gradient) / radius
+    damping += (1e-3 if point.moments.stderr else 1e-12) * covariance.diagonal() + 1e-30
+    hessian = covariance + np.diag(damping)
+    units = hessian.diagonal() ** -0.5
+    step: Floats = -units * np.linalg.solve(hessian * np.outer(units, units), units * point.gradient)
+    return step * min(1.0, 2 * radius / max(float(np.abs(step).max()), _TINY))
+
+
+def _lone_steps(point: _Point, targets: Targets) -> Floats:
+    """For each weight, the change that would meet its target if the others stayed as they are."""
+    unseen = point.moments.stderr / 4 + _TINY
+    odds = np.log(np.maximum(point.moments.inside, unseen) / np.maximum(point.moments.outside, unseen))
+    steps, reach = np.zeros_like(odds), 512.0
+    for _ in range(42):
+        inside, outside, _ = _wanted(point.weights + steps, targets)
+        steps += reach * np.sign(np.log((inside + _TINY) / (outside + _TINY)) - odds - steps)
+        reach /= 2
+    return np.where(steps * point.gradient < 0, steps, 0.0)
+
+
+def _rms(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))

@@ -15,7 +15,7 @@ from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
 
 MAX_LEAVES = 1000
 _TURN = 16
-_WHATEVER = "_"
+WHATEVER = "_"
 
 
 class Clause(NamedTuple):
@@ -140,7 +140,7 @@ class Grounder:
         """If a premise was only shown for all values of a variable, show it for this one."""
         if all(premise in self.derivations for premise in clause.body):
             return True
-        bindings = dict.fromkeys(variables(clause.body), _WHATEVER)
+        bindings = dict.fromkeys(variables(clause.body), WHATEVER)
         self._bind(table, clause, tuple(range(len(clause.body))), bindings)
         return False
 

@@ -1,8 +1,9 @@
 """Statements, indexed for reasoning. Adding or removing one touches only its own entries."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from pln_thrml.knowledge.connectives import atoms_of, is_literal
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.index import TermIndex
 from pln_thrml.knowledge.statements import (
@@ -16,6 +17,7 @@ from pln_thrml.knowledge.terms import Term, is_form, is_ground
 from pln_thrml.knowledge.unification import renamed, unify
 
 _View = TypeVar("_View")
+_Key = TypeVar("_Key", bound=Hashable)
 
 Adjacency: TypeAlias = dict[Term, dict[Term, int]]
 """For each end, its ground links, and how many statements state or conclude each."""
@@ -58,12 +60,18 @@ class Knowledge:
         """The terms with variables, those of base rates too."""
         self.rules: TermIndex[Rule] = TermIndex()
         """By conclusion, the implications that have variables, nest, or conclude a negation."""
+        self.concluding: TermIndex[tuple[Rule, Term]] = TermIndex()
+        """By each proposition that they conclude, the links that `is_plain` leaves out."""
+        self.formulas: TermIndex[tuple[Term, Term]] = TermIndex()
+        """By each of their propositions, the `And`s and `Or`s that have a fact or a base rate."""
         self.facts: dict[Term, None] = {}
         """The ground terms that are stated and are not links."""
-        self.compound: dict[Term, None] = {}
-        """The links that have variables, nest, or have `And` or `Or` in their antecedent."""
+        self.mutual_count = 0
+        """How many of the stated terms are similarities or equivalences."""
         self.views = Views()
         """Any change clears these."""
+        self.link_views = Views()
+        """A change to a ground fact leaves these."""
         self.symmetric_views = Views()
         """Only a change to base rates, or to the links between them, clears these."""
         for statement in statements:
@@ -78,17 +86,17 @@ class Knowledge:
         self._forget(statement.term)
         table, key = self._place(statement.term)
         (statements := table.setdefault(key, [])).append(statement)
-        if len(statements) == 1 and (table is self.statements or not is_ground(key)):
+        if len(statements) == 1:
             self._index(statement.term, +1)
 
     def remove(self, statement: Statement) -> None:
         self._forget(statement.term)
         table, key = self._place(statement.term)
-        del table[key][[other[:4] for other in table[key]].index(statement[:4])]
+        unplaced = [other._replace(source=None, line=0) for other in table[key]]
+        del table[key][unplaced.index(statement._replace(source=None, line=0))]
         if not table[key]:
             del table[key]
-            if table is self.statements or not is_ground(key):
-                self._index(statement.term, -1)
+            self._index(statement.term, -1)
 
     def about(self, term: Term) -> list[Statement]:
         """The statements of a ground term, in either order if it is symmetric."""
@@ -133,15 +141,27 @@ class Knowledge:
 
     def _forget(self, term: Term) -> None:
         self.views.clear()
-        if self.symmetric_views and (
-            self._place(term)[0] is not self.statements
-            or (is_link(term) and all(map(self._may_have_base_rate, term[1:])))
-        ):
+        if not (self.link_views or self.symmetric_views):
+            return
+        is_fact_or_link = self._place(term)[0] is self.statements and is_ground(term)
+        if not is_fact_or_link or is_link(term):
+            self.link_views.clear()
+        if not is_fact_or_link or (is_link(term) and self._may_be_symmetric(term)):
             self.symmetric_views.clear()
 
-    def _may_have_base_rate(self, end: Term) -> bool:
-        proposition, _ = split_negation(end)
-        return is_form(proposition, "Is", 2) or self.base_rate(proposition) is not None
+    def _may_be_symmetric(self, link: Term) -> bool:
+        """Links both ways may imply a base rate, so those count as giving one."""
+
+        def may_have_base_rate(end: Term) -> bool:
+            proposition, _ = split_negation(end)
+            if is_form(proposition, "Is", 2) or self.base_rate(proposition):
+                return True
+            ends = proposition, ("Not", proposition)
+            return any(end in self.incoming for end in ends) or any(
+                other[0] in SYMMETRIC for end in ends for other in self.outgoing.get(end, ())
+            )
+
+        return link[0] in SYMMETRIC or all(map(may_have_base_rate, link[1:]))
 
     def _place(self, term: Term) -> tuple[dict[Term, list[Statement]], Term]:
         if type(term) is tuple and len(term) == 2 and term[0] == "STV":
@@ -150,19 +170,27 @@ class Knowledge:
 
     def _index(self, term: Term, change: int) -> None:
         ground = is_ground(term)
-        index = self.terms if ground else self.general
-        index.add(term, term) if change > 0 else index.remove(term)
+        table, key = self._place(term)
+        if is_connective(key):
+            for atom in atoms_of(key):
+                _enter(self.formulas, (term, atom), atom, change)
+        if table is not self.statements and ground:
+            return
+        _enter(self.terms if ground else self.general, term, term, change)
         if not is_link(term):
             if ground:
-                _count(self.facts, term, change)
+                self.facts.setdefault(term) if change > 0 else self.facts.pop(term)
             return
+        self.mutual_count += change * (term[0] in SYMMETRIC)
         if ground:
             self._count_link(term, change)
-        if not ground or _is_compound(term):
-            _count(self.compound, term, change)
+        if not (ground and is_plain(term)):
+            for rule in dict.fromkeys(readings(term, ground)):
+                for atom in atoms_of(rule.conclusion):
+                    _enter(self.concluding, (rule, atom), atom, change)
         if term[0] == "Implication" and (type(term[2]) is tuple or not ground):
             for rule in _rules(term, ground):
-                self.rules.add(rule, rule.conclusion) if change > 0 else self.rules.remove(rule)
+                _enter(self.rules, rule, rule.conclusion, change)
                 if is_link(rule.conclusion) and is_ground(rule.conclusion):
                     self._count_link(rule.conclusion, change)
 
@@ -177,15 +205,27 @@ class Knowledge:
                     del adjacency[end]
 
 
-def _count(terms: dict[Term, None], term: Term, change: int) -> None:
-    terms.setdefault(term) if change > 0 else terms.pop(term)
+def _enter(index: TermIndex[_Key], key: _Key, term: Term, change: int) -> None:
+    index.add(key, term) if change > 0 else index.remove(key)
 
 
-def _is_compound(link: Term) -> bool:
-    if type(link[1]) is not tuple and type(link[2]) is not tuple:
-        return False
-    antecedent, _ = split_negation(link[1])
-    return is_connective(antecedent) or is_link(antecedent) or is_form(link[2], "Implication", 2)
+def is_plain(link: Term) -> bool:
+    """Whether a ground link concludes only literals, so that looking them up finds it."""
+    return is_literal(link[2]) and (link[0] not in SYMMETRIC or is_literal(link[1]))
+
+
+def readings(link: Term, ground: bool) -> list[Rule]:
+    """A link as rules: a symmetric one both ways, and A→(B→C) as (A and B)→C.
+
+    With variables, an `Inheritance` or a `Similarity` is no rule, but a fact of each instance.
+    """
+    kind, first, second = link
+    if not ground and kind not in ("Implication", "Equivalence"):
+        return []
+    if kind == "Implication" and is_form(second, "Implication", 2):
+        return list(_rules(link, ground))[-1:]
+    ends = [(first, second), (second, first)] if kind in SYMMETRIC else [(first, second)]
+    return [Rule(link, (start,), *split_negation(end)) for start, end in ends]
 
 
 def _rules(term: Term, ground: bool) -> Iterator[Rule]:

@@ -30,6 +30,8 @@ class Statement(NamedTuple):
     given_ids: tuple[Term, ...] = ()
     source: object = None
     line: int = 0
+    is_otherwise: bool = False
+    """It is the second half of a `CTV`."""
 
     @property
     def ids(self) -> tuple[Term, ...]:
@@ -80,6 +82,8 @@ def normalise(term: Term) -> Term:
         term = tuple([normalise(child) for child in term])
     if type(term[0]) is str and term[0] in _HEADS:
         term = (_HEADS[term[0]], *term[1:])
+    if len(term) == 2 and term[0] == "Not":
+        return opposite(term[1])
     return term[1] if len(term) == 2 and term[0] in ("And", "Or") else term
 
 
@@ -166,20 +170,17 @@ def _statements(
     if type(term) is tuple and term and type(term[0]) is str and term[0] in LINKS:
         if len(term) != 3:
             raise PLNError(f"the link {brief(term)} joins {len(term) - 1} terms; give it two")
-        if parts := _parts(term, truth):
-            signed = [(link if positive else ("Not", link), value) for link, value in parts]
-            return [found for part in signed for found in _statements(*part, ids, source, line)]
+
+        def part(link: Term, value: Term) -> list[Statement]:
+            return _statements(link if positive else ("Not", link), value, ids, source, line)
+
+        if is_form(truth, "CTV", 2) and term[0] not in SYMMETRIC:
+            otherwise = part((term[0], opposite(term[1]), term[2]), truth[2])
+            return part(term, truth[1]) + [half._replace(is_otherwise=True) for half in otherwise]
+        if type(term[2]) is tuple and (links := _separate_conclusions(term)) != [term]:
+            return [found for link in links for found in part(link, truth)]
     strength, confidence = _numbers(truth, term)
     return [Statement(term, strength if positive else 1 - strength, confidence, ids, source, line)]
-
-
-def _parts(link: Term, truth: Term) -> list[tuple[Term, Term]]:
-    """The links and truth values that a `CTV`, or several conclusions, stand for."""
-    if is_form(truth, "CTV", 2) and link[0] not in SYMMETRIC:
-        return [(link, truth[1]), ((link[0], opposite(link[1]), link[2]), truth[2])]
-    if type(link[2]) is tuple and (links := _separate_conclusions(link)) != [link]:
-        return [(part, truth) for part in links]
-    return []
 
 
 def _separate_conclusions(term: Term) -> list[Term]:

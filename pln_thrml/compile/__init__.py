@@ -1,1 +1,0 @@
-"""From PLN to factor graphs."""

@@ -1,0 +1,111 @@
+"""The fourth stage: a bias for each observed fact, so that it reads back.
+
+Facts are fitted in causal order, a level at a time. A level needs only its own causes, and what
+no later level needs is summed out as soon as it is passed. So a long narrow graph is fitted in
+time linear in its size, however many levels it has.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pln_thrml.graph import FactorGraph, Factors, Table
+from pln_thrml.graph.fitting import Event, Fit, Measure, Targets, fit
+from pln_thrml.graph.marginals import needed_tables, renumbered, sizes_of, sum_out
+from pln_thrml.graph.ordering import Width
+from pln_thrml.joint.methods import FIT_SHARE, estimator, on_the_cpu, tolerance_of
+from pln_thrml.joint.orient import Observation
+from pln_thrml.joint.tabulate import Tabulated
+from pln_thrml.sampling.moments import by_enumeration, by_marginals
+from pln_thrml.settings import Settings
+
+_CHEAP = Width(neighbours=8, entries=2**26)
+_MOST_ENUMERATED = 2**18
+
+
+@dataclass(frozen=True)
+class Fitted:
+    graph: FactorGraph
+    """The whole model, with its subjects clamped."""
+    reached: Sequence[tuple[Observation, float]]
+    """Each observation with the probability that it had, once its own level was fitted."""
+    error: float
+    """The standard error that sampled moments leave."""
+
+
+def fit_facts(
+    tabulated: Tabulated, levels: Sequence[Sequence[Observation]], settings: Settings
+) -> Fitted:
+    graph = tabulated.graph
+    if not levels:
+        return Fitted(graph, (), 0.0)
+    events = [[_event(tabulated, observation) for observation in level] for level in levels]
+    estimate = estimator(on_the_cpu(settings), tabulated.mechanisms)
+    biases: list[Table] = []
+    reached: list[tuple[Observation, float]] = []
+    error = 0.0
+    frontiers = None if tabulated.mechanisms else _frontiers(graph, events, biases)
+    for level, all_events in zip(levels, events, strict=True):
+        free = [place for place, event in enumerate(all_events) if event.nodes[0] not in graph.clamped]
+        own = [all_events[place] for place in free]
+        if frontiers:
+            measure = _measure(next(frontiers), own, settings)
+        else:
+            measure = by_marginals(_biased(graph, biases), own, estimate)
+        if own:
+            found = _fit_level(measure, [level[place] for place in free], settings)
+            weights = zip(own, found.weights.tolist(), strict=True)
+            biases += [event.table(weight) for event, weight in weights if weight]
+            reached += zip([level[place] for place in free], found.reached.tolist(), strict=True)
+            error = max(error, found.error)
+    return Fitted(_biased(graph, biases), reached, error)
+
+
+def _biased(graph: FactorGraph, biases: Sequence[Table]) -> FactorGraph:
+    return replace(graph, factors=[*graph.factors, *Factors.gather(biases)])
+
+
+def _event(tabulated: Tabulated, observation: Observation) -> Event:
+    node, value = tabulated.outcome(observation.formula)
+    return Event((node,), np.arange(tabulated.graph.values[node]) == value)
+
+
+def _fit_level(measure: Measure, level: Sequence[Observation], settings: Settings) -> Fit:
+    strengths = np.array([observation.claim.strength for observation in level])
+    pulls = np.array([observation.pull for observation in level])
+    # A fact of strength 1 ends with a weight of at least its pull, and seldom needs more.
+    start = pulls * ((strengths == 1) * 1.0 - (strengths == 0))
+    targets = Targets(strengths, pulls, np.ones(len(level)))
+    return fit(measure, targets, start, FIT_SHARE * tolerance_of(settings))
+
+
+def _measure(tables: list[Table], events: Sequence[Event], settings: Settings) -> Measure:
+    tables = sum_out(tables, {event.nodes[0] for event in events}, _CHEAP) if tables else []
+    tables, numbers = renumbered([*tables, *[event.table(0.0) for event in events]])
+    events = [Event((numbers[event.nodes[0]],), event.holds) for event in events]
+    if events and math.prod(sizes_of(tables).values()) * len(events) <= _MOST_ENUMERATED:
+        return by_enumeration(tables, events)
+    graph = FactorGraph(len(numbers), Factors.gather(tables))
+    return by_marginals(graph, events, estimator(on_the_cpu(settings)))
+
+
+def _frontiers(
+    graph: FactorGraph, events: Sequence[Sequence[Event]], biases: list[Table]
+) -> Iterator[list[Table]]:
+    """For each level, tables that give its nodes their distribution under the `biases` so far."""
+    needed = list(needed_tables(graph, [[event.nodes[0] for event in level] for level in events]))
+    last_use = {}
+    for number, (tables, level) in enumerate(zip(needed, events, strict=True)):
+        for scope in *[table.nodes for table in tables], *[event.nodes for event in level]:
+            last_use |= dict.fromkeys(scope, number)
+    frontier: list[Table] = []
+    included = 0
+    for number, (tables, level) in enumerate(zip(needed, events, strict=True)):
+        frontier += [*tables, *biases[included:]]
+        included = len(biases)
+        kept = {node for node in sizes_of(frontier) if last_use[node] > number}
+        if kept:
+            frontier = sum_out(frontier, kept | {event.nodes[0] for event in level}, _CHEAP)
+        yield frontier

@@ -1,0 +1,170 @@
+"""What a question means: a proposition, a conditional, or every match of a pattern."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+from pln_thrml.arrays import ratio
+from pln_thrml.conclusion import Conclusion
+from pln_thrml.errors import PLNError
+from pln_thrml.joint.answers import Answers
+from pln_thrml.joint.formulas import Formula, variables_of
+from pln_thrml.joint.ground import causes_of, scope_for
+from pln_thrml.joint.methods import tolerance_of
+from pln_thrml.joint.reading import Reader
+from pln_thrml.joint.scope import Scope
+from pln_thrml.joint.vocabulary import check_mentioned
+from pln_thrml.knowledge.connectives import is_about_subject, spelled_out
+from pln_thrml.knowledge.evidence import in_order
+from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.statements import SYMMETRIC, is_link, normalise, split_negation
+from pln_thrml.knowledge.store import paused_collector
+from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, is_variable, show
+from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
+from pln_thrml.progress import progress
+from pln_thrml.settings import LEAST_TOLERANCE, Settings
+
+
+class Asked(NamedTuple):
+    conclusion: Conclusion
+    parts: list[Answers]
+    """The models behind it. A similarity has one for each direction."""
+
+    @property
+    def is_reached(self) -> bool:
+        return all(part.reached[0] for part in self.parts)
+
+
+class _Matches(NamedTuple):
+    pattern: Term
+    scope: Scope
+    terms: list[Term]
+    formulas: list[Formula]
+
+
+def query(knowledge: Knowledge, term: Term, given: Sequence[Term], settings: Settings) -> Asked:
+    for part in term, *given:
+        if not is_ground(part):
+            raise PLNError(f"{brief(part)} has an unbound variable; thrml-conclusions takes those")
+    with paused_collector():
+        return _ask(knowledge, normalise(term), _checked(given), settings)
+
+
+def conclusions(
+    knowledge: Knowledge,
+    pattern: Term,
+    given: Sequence[Term],
+    settings: Settings,
+    with_evidence: bool = False,
+) -> list[tuple[Term, Conclusion]]:
+    """Each match that evidence reaches, in the order of their names."""
+    pattern, given = normalise(pattern), _checked(given)
+    if is_ground(pattern):
+        asked = query(knowledge, pattern, given, settings)
+        return [(pattern, asked.conclusion)] if asked.is_reached else []
+    with paused_collector():
+        if is_form(pattern, "Implication", 2) and is_ground(pattern[1]):
+            inner = conclusions(knowledge, pattern[2], [*given, pattern[1]], settings, with_evidence)
+            return [
+                ((*pattern[:2], term), found)
+                for term, found in inner
+                if term != pattern[1] and not (is_variable(pattern[2]) and is_link(term))
+            ]
+        if is_link(pattern) and not is_about_subject(pattern):
+            stated = [t for t in knowledge.terms.candidates(pattern) if unify(pattern, t, {})]
+            return list(_ask_apart(knowledge, sorted(stated, key=show), given, settings))
+        _, _, terms, formulas = _matches(knowledge, pattern, given)
+        answers = Answers(knowledge, formulas, given, settings)
+        found = zip(terms, answers.conclusions(with_evidence), strict=True)
+        return list(compress(found, answers.reached))
+
+
+def _checked(given: Sequence[Term]) -> list[Term]:
+    terms = [normalise(term) for term in given]
+    for term in terms:
+        if not is_ground(term) or is_form(split_negation(term)[0], "Implication", 2):
+            raise PLNError(f"{brief(term)} cannot be given; give a proposition, or (Not …) of one")
+    return terms
+
+
+def _matches(knowledge: Knowledge, pattern: Term, given: Sequence[Term]) -> _Matches:
+    """These may be all that the knowledge names, so the latest are kept until that changes."""
+    reader, pattern = Reader.of(knowledge), renamed(pattern)
+    with scope_for(knowledge, list(map(reader.formula, given))) as scope:
+        kept: _Matches | None = knowledge.views.get(_Matches)
+        if not kept or kept[:2] != (pattern, scope):
+            found = _everything(scope) if is_variable(pattern) else _instances(scope, pattern)
+            terms = sorted(set(filter(is_ground, found)), key=show)
+            formulas = list(map(reader.formula, terms))
+            kept = knowledge.views[_Matches] = _Matches(pattern, scope, terms, formulas)
+    return kept
+
+
+def _instances(scope: Scope, pattern: Term) -> Iterator[Term]:
+    """In the pattern's own spelling."""
+    spelled = spelled_out(pattern)
+    for match in scope.binder.matches(spelled):
+        if is_ground(match) and unify(spelled, match, bindings := Bindings()):
+            yield substitute(pattern, bindings)
+
+
+def _everything(scope: Scope) -> list[Term]:
+    """What a bare variable matches. Most of it needs no binding, so it skips the grounder."""
+    reader, knowledge = scope.reader, scope.knowledge
+    named = [*reader.variables(), *scope.given]
+    found = [term for variable in named for term in reader.terms(variable).values()]
+    patterns = [renamed(atom) for _, atom in knowledge.concluding.terms]
+    for pattern in dict.fromkeys([*patterns, ("Inheritance", "$subject", "$concept")]):
+        found += scope.binder.matches(pattern)
+    if knowledge.concluding.terms and knowledge.has_base_rates:
+        # A base rate with variables reaches causes that nothing else names.
+        formulas = map(reader.formula, filter(is_ground, found))
+        causes = causes_of(scope, [v for formula in formulas for v in variables_of(formula)])
+        found += [term for variable in causes for term in reader.terms(variable).values()]
+    return [term for term in found if not is_link(term) or term[0] == "Inheritance"]
+
+
+def _ask_apart(
+    knowledge: Knowledge, terms: Sequence[Term], given: list[Term], settings: Settings
+) -> Iterator[tuple[Term, Conclusion]]:
+    for term in progress(terms, doing="asking"):
+        if (asked := _ask(knowledge, term, given, settings)).is_reached:
+            yield term, asked.conclusion
+
+
+def _ask(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings) -> Asked:
+    inner, positive = split_negation(term)
+    if is_link(inner) and not is_about_subject(inner):
+        if not positive:
+            conclusion, parts = _ask(knowledge, inner, given, settings)
+            return Asked(replace(conclusion, strength=1 - conclusion.strength), parts)
+        if term[0] == "Implication":
+            return _ask(knowledge, term[2], [*given, *_checked([term[1]])], settings)
+        if term[0] in SYMMETRIC and not knowledge.rules.has_candidates(term):
+            return _ask_similarity(knowledge, term, given, settings)
+    reader = Reader.of(knowledge)
+    formula = reader.formula(term)
+    answers = Answers(knowledge, [formula], given, settings)
+    unreached = [v for v in variables_of(formula) if v in answers.model.program.unreached]
+    check_mentioned(reader, unreached, given)
+    return Asked(answers.conclusions()[0], [answers])
+
+
+def _ask_similarity(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings) -> Asked:
+    """P(both | either) = 1/(1/P(B | A) + 1/P(A | B) − 1)."""
+    kind = "Implication" if term[0] == "Equivalence" else "Inheritance"
+    finer = replace(settings, tolerance=max(tolerance_of(settings) / 1.5, LEAST_TOLERANCE))
+    (x, first), (y, second) = (
+        _ask(knowledge, (kind, a, b), given, finer) for a, b in [term[1:], term[:0:-1]]
+    )
+    both = x.strength * y.strength
+    conclusion = replace(
+        max(x, y, key=lambda half: half.samples),
+        strength=ratio(both, x.strength + y.strength - both),
+        confidence=min(x.confidence, y.confidence),
+        stderr=math.hypot(x.stderr, y.stderr),
+        evidence=in_order(x.evidence + y.evidence),
+    )
+    return Asked(conclusion, first + second)

@@ -1,0 +1,55 @@
+"""The propositions inside a term that is built with `And`, `Or` and `Not`."""
+
+from collections.abc import Iterator
+
+from pln_thrml.knowledge.statements import is_connective, is_link, split_negation
+from pln_thrml.knowledge.terms import Term, is_form
+
+SUBJECT_LINKS = ("Inheritance", "Member")
+
+
+def is_about_subject(term: Term) -> bool:
+    """Whether a term says that a subject belongs to a concept."""
+    return is_link(term) and term[0] in SUBJECT_LINKS
+
+
+def is_literal(term: Term) -> bool:
+    """Whether a term is a proposition or its negation, and holds no link."""
+    if type(term) is not tuple:
+        return True
+    inner, _ = split_negation(term)
+    return not is_connective(inner) and not is_link(inner)
+
+
+def spelled_out(term: Term) -> Term:
+    """`term` with its connectives outermost, and with `Inheritance` for `Member`.
+
+    So `(Member Tom (Not dog))` becomes `(Not (Inheritance Tom dog))`.
+    """
+    if _is_compound(term):
+        return term[0], *map(spelled_out, term[1:])
+    if not is_about_subject(term):
+        return term
+    _, subject, concept = term
+    if _is_compound(concept):
+        return concept[0], *[spelled_out(("Inheritance", subject, part)) for part in concept[1:]]
+    return "Inheritance", subject, concept
+
+
+def atoms_of(term: Term) -> list[Term]:
+    """Each proposition of a term once, as `spelled_out` writes it."""
+    if type(term) is not tuple:
+        return [term]
+    return list(dict.fromkeys(_atoms(spelled_out(term))))
+
+
+def _atoms(term: Term) -> Iterator[Term]:
+    if _is_compound(term):
+        for part in term[1:]:
+            yield from _atoms(part)
+    else:
+        yield term
+
+
+def _is_compound(term: Term) -> bool:
+    return is_connective(term) or is_form(term, "Not", 1)

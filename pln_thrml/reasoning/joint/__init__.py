@@ -1,1 +1,0 @@
-"""Questions to the joint model of a knowledge base."""
