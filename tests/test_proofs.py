@@ -258,6 +258,19 @@ def test_a_diagnosis_is_unconfident_if_the_effect_may_have_other_causes(links):
     assert prove([base_rate("ill", 0.05), *links, *true("positive")], "ill").confidence <= 0.1001
 
 
+def test_a_rule_with_variables_diagnoses_its_subject():
+    rule = table("(ill $p)", "(positive $p)", 0.95, 0.05)
+    proved = prove([base_rate("(ill $p)", 0.01), rule, *true("(positive Al)")], "(ill Al)")
+    assert tuple(proved) == pytest.approx((0.0095 / 0.059, 0.6 * 0.9**3))
+
+
+def test_a_chain_is_inverted_as_a_whole():
+    rates = [base_rate(f"c{n}", 0.01 * 2**n) for n in range(5)]
+    links = [link(f"c{n}", f"c{n + 1}", strength=1) for n in range(4)]
+    proved = prove([*rates, *links], "(Inheritance c4 c0)")
+    assert tuple(proved) == pytest.approx((1 / 16, 0.6 * 0.9**5))
+
+
 def test_a_false_part_does_not_refute_a_disjunction():
     assert prove([fact("a", 0)], "(Or a unknown)") is None
     concluded = [fact("a", 0.3), *true("z"), implies("z", "(Or a b)")]

@@ -15,19 +15,23 @@ from pln_thrml.knowledge.terms import Term
 
 
 class Corridor:
-    """
+    """The searches between two ends.
+
     Attributes:
+        has_path: Whether they have found one.
         complete: Whether the last search saw every link that it was looking for.
         steps: How many links the searches have looked at.
     """
 
-    def __init__(self, knowledge: Knowledge, kinds: Collection[str], ends: Term, limit: int):
+    def __init__(
+        self, knowledge: Knowledge, kinds: Collection[str], ends: Term, limit: int
+    ) -> None:
         """The searches look at up to `limit` links for a first path."""
         self._outgoing, self._incoming = knowledge.outgoing, knowledge.incoming
         self._kinds, self._limit = kinds, limit
         self._ends = [place(end) for end in ends]
         self._seen: set[Term] = set()
-        self._met = self.complete = False
+        self.has_path = self.complete = False
         self.steps = 0
 
     def search(self, effort: int, can_reverse: Callable[[Term], bool] | None = None) -> None:
@@ -50,7 +54,7 @@ class Corridor:
         reached = [{end} for end in self._ends]
         frontiers = [[(degree(end, side), "", end)] for side, end in enumerate(self._ends)]
         spent = [0, 0]
-        stop = self.steps + effort if self._met else self._limit
+        stop = self.steps + effort if self.has_path else self._limit
         while all(frontiers):
             side = int(spent[1] + frontiers[1][0][0] < spent[0] + frontiers[0][0][0])
             cost, _, term = heapq.heappop(frontiers[side])
@@ -65,8 +69,8 @@ class Corridor:
                 if other in reached[side]:
                     continue
                 reached[side].add(other)
-                if not self._met and other in reached[1 - side]:
-                    self._met, stop = True, self.steps + effort
+                if not self.has_path and other in reached[1 - side]:
+                    self.has_path, stop = True, self.steps + effort
                 if other not in self._ends:
                     entry = cost + degree(other, side), repr(other), other
                     heapq.heappush(frontiers[side], entry)
@@ -74,7 +78,7 @@ class Corridor:
 
     def links(self) -> list[Term]:
         """Those seen that are on a path between the ends, by name."""
-        return sorted(_links_between(self._seen, *self._ends), key=repr) if self._met else []
+        return sorted(_links_between(self._seen, *self._ends), key=repr) if self.has_path else []
 
 
 def place(term: Term) -> Term:

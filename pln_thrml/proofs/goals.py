@@ -11,11 +11,12 @@ from typing import TypeVar
 
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link, split_negation
+from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, substitute, unify
 from pln_thrml.proofs import steps
 from pln_thrml.proofs.arguments import Direct, Stated
+from pln_thrml.proofs.corridor import place
 from pln_thrml.proofs.paths import Paths
 from pln_thrml.proofs.rates import Rates
 
@@ -66,8 +67,9 @@ class Goals:
 
     def backwards(self, goal: Term) -> Iterator[Clause]:
         """Links crossed against their direction."""
-        yield from self._symptoms(goal, stated=False)
-        yield from self._evaluations_backwards(goal)
+        if type(goal) not in (Direct, Stated) and is_ground(goal):
+            yield from self._symptoms(goal, stated=False)
+            yield from self._evaluations_backwards(goal)
 
     def _from_parts(self, goal: Term) -> Iterator[Clause]:
         if is_form(goal, "Not", 1):
@@ -150,13 +152,25 @@ class Goals:
     def _symptoms(self, goal: Term, stated: bool) -> Iterator[Clause]:
         """The effects that are stated, or else the others. They need a prior to act on."""
         knowledge = self._knowledge
-        if not (effects := knowledge.outgoing.get(goal)) or is_form(goal, "Not", 1):
+        if is_form(goal, "Not", 1):
             return
-        if goal in knowledge.incoming or self._rates.prior(goal):
-            for link in _by_name(link for link in effects if link[0] == "Implication"):
-                is_stated = split_negation(link[2])[0] in knowledge.statements
-                if is_stated == stated:
-                    yield Clause(goal, (Direct(link), link[2]), partial(self._steps.symptom, link))
+        effects = list(self._effects(goal))
+        if effects and (goal in knowledge.incoming or self._rates.prior(goal)):
+            for link, effect in _by_name(effects):
+                if (place(effect) in knowledge.statements) == stated:
+                    body = Direct(link) if is_ground(link) else Stated(link), effect
+                    yield Clause(goal, body, partial(self._steps.symptom, link))
+
+    def _effects(self, goal: Term) -> Iterator[tuple[Term, Term]]:
+        """The implications whose whole antecedent is the goal, and what each then concludes."""
+        for link in self._knowledge.outgoing.get(goal, ()):
+            if link[0] == "Implication":
+                yield link, link[2]
+        if self._knowledge.general.terms:
+            for rule in self._knowledge.general.candidates(("Implication", goal, "$_")):
+                bindings: Bindings = {}
+                if unify(rule[1], goal, bindings) and is_ground(substitute(rule[2], bindings)):
+                    yield rule, substitute(rule[2], bindings)
 
     def _evaluations_forwards(self, goal: Term) -> Iterator[Clause]:
         """A predicate follows from one that implies it, and is inherited by each argument."""
@@ -173,7 +187,7 @@ class Goals:
                     yield self._inherited(goal, position, link[2])
 
     def _evaluations_backwards(self, goal: Term) -> Iterator[Clause]:
-        if not (is_form(goal, "Evaluation", 2) and is_ground(goal)):
+        if not is_form(goal, "Evaluation", 2):
             return
         _, predicate, arguments = goal
         for link in _by_name(self._knowledge.outgoing.get(predicate, ())):

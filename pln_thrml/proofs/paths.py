@@ -29,7 +29,8 @@ _LINKS_ON_PATHS = {
 
 
 class Paths:
-    """
+    """The paths of one proof search.
+
     Attributes:
         complete: Whether every search for paths saw all that there are.
         links_seen: By all those searches together.
@@ -53,7 +54,10 @@ class Paths:
             yield Clause(goal, ((kind, subject, last[1]),), steps.negation)
             return
         if goal not in self._around:
-            self._search(goal)
+            leads_forwards = self._search(goal)
+            converse = kind, last, subject
+            if not leads_forwards and kind != "Similarity" and self._can_reverse(converse):
+                yield Clause(goal, (converse,), partial(self._steps.inversion, converse))
         for link in dict.fromkeys(self._around[goal] + self.above_conclusions(kind, last)):
             if link[0] in SYMMETRIC:
                 yield from self._across(goal, link[1] if link[2] == last else link[2])
@@ -70,12 +74,16 @@ class Paths:
             self._concluded[kind] = self._links_above_conclusions(kind)
         return self._concluded[kind].get(concept, [])
 
-    def _search(self, goal: Term) -> None:
-        """Note the links around each term between the goal's ends, for the goals on the way."""
+    def _search(self, goal: Term) -> bool:
+        """Note the links around each term between the goal's ends, for the goals on the way.
+
+        Returns whether some path crosses no link backwards.
+        """
         kind, subject, last = goal
         kinds = _LINKS_ON_PATHS[kind]
         corridor = Corridor(self._knowledge, kinds, (subject, last), self._limit - self.links_seen)
         corridor.search(FORWARD_EFFORT * self._effort)
+        leads_forwards = corridor.has_path
         self.complete &= corridor.complete
         if self._knowledge.has_base_rates or SYMMETRIC.intersection(kinds):
             corridor.search(self._effort, self._can_reverse)
@@ -87,6 +95,7 @@ class Paths:
                 around.setdefault(place(end), []).append(link)
         for term, links in around.items():
             self._around.setdefault((kind, subject, term), links)
+        return leads_forwards
 
     def _can_reverse(self, link: Term) -> bool:
         return link[0] in SYMMETRIC or (link[0] != "Member" and self._rates.can_reverse(link))

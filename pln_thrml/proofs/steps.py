@@ -12,6 +12,7 @@ from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.statements import Statement, opposite
 from pln_thrml.knowledge.terms import Term, is_form
+from pln_thrml.knowledge.unification import variables
 from pln_thrml.proofs import formulas
 from pln_thrml.proofs.arguments import Argument, Direct, Firing, Role, Symptom
 from pln_thrml.proofs.corridor import place
@@ -121,12 +122,14 @@ class Steps:
         return Argument(Role.REVERSED, premise.then(table, confidence), cited=otherwise.statements)
 
     def symptom(self, link: Term, clause: Clause, value: Derived, effect: Derived) -> Argument:
-        _, goal, consequent = link
+        goal, consequent = clause.head, clause.body[1]
         otherwise = self._rates.otherwise(link, goal, consequent, value.strength)
         if otherwise.origin is Origin.BACKGROUND and is_form(consequent, "Not", 1):
             otherwise = otherwise._replace(strength=1 - otherwise.strength)
         trust = effect.confidence * value.confidence
-        if otherwise.origin is Origin.BACKGROUND or self._has_other_causes(link, otherwise):
+        if otherwise.origin is Origin.BACKGROUND or (
+            otherwise.origin is not Origin.BOTH_RATES and self._has_other_causes(link, consequent)
+        ):
             trust = 0.0
         prior = None
         if rate := self._rates.prior(goal):
@@ -154,11 +157,11 @@ class Steps:
         similarity = formulas.transitive_similarity(self._background, a, b, c, premise, value)
         return Argument(Role.DERIVED, similarity)
 
-    def _has_other_causes(self, link: Term, otherwise: Otherwise) -> bool:
-        """Whether something else may explain the effect, which two base rates allow for."""
-        if otherwise.origin is Origin.BOTH_RATES:
-            return False
-        effect = place(link[2])
+    def _has_other_causes(self, link: Term, consequent: Term) -> bool:
+        """Whether another link, or another instance of this one, may explain its consequent."""
+        if not set(variables(link[1])) <= set(variables(link[2])):
+            return True
+        effect = place(consequent)
         rules = [rule.term for rule in self._knowledge.rules.candidates(effect)]
         links = [*rules, *self._knowledge.incoming.get(effect, ())]
         return any(place(other[1]) != link[1] for other in links)
