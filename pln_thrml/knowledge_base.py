@@ -4,6 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias, Unpack
 
 from pln_thrml.conclusion import Conclusion
+from pln_thrml.joint import questions
+from pln_thrml.joint.checks import Finding, check
+from pln_thrml.joint.explanation import Explanation, explain
+from pln_thrml.joint.inference import inferred_sentences, replace_inferred
 from pln_thrml.knowledge import bif
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.knowledge import Knowledge
@@ -14,10 +18,6 @@ from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 from pln_thrml.learning.tables import learned_atoms
 from pln_thrml.proofs.search import EFFORT, prove
-from pln_thrml.joint import questions
-from pln_thrml.joint.checks import Finding, check
-from pln_thrml.joint.explanation import Explanation, explain
-from pln_thrml.joint.inference import inferred_sentences, replace_inferred
 from pln_thrml.settings import DEFAULTS, Keywords
 
 Given: TypeAlias = str | Iterable[Term]

@@ -3,9 +3,9 @@
 from typing import Any
 
 from pln_thrml.conclusion import Conclusion
+from pln_thrml.joint.explanation import Explanation
 from pln_thrml.knowledge.statements import Statement
 from pln_thrml.knowledge.terms import Term, show
-from pln_thrml.joint.explanation import Explanation
 
 
 def of_statement(statement: Statement) -> dict[str, Any]:
@@ -33,7 +33,9 @@ def of_conclusion(term: Term, conclusion: Conclusion) -> dict[str, Any]:
 
 def of_explanation(found: Explanation) -> dict[str, Any]:
     return of_conclusion(found.term, found.conclusion) | {
-        "used": [of_statement(entry) | {"influence": found.influence.get(entry)} for entry in found.used],
+        "used": [
+            of_statement(entry) | {"influence": found.influence.get(entry)} for entry in found.used
+        ],
         "background": found.background,
         "missing_base_rates": list(map(show, found.missing_base_rates)),
         "set_aside": [of_statement(entry) | {"reason": why} for entry, why in found.set_aside],

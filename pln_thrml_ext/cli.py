@@ -90,7 +90,9 @@ def _question(command: Callable[..., None]) -> click.Command:
             click.option("--seed", type=int, default=DEFAULTS.seed, show_default=True),
             click.option("--tolerance", type=float, default=QUERY_TOLERANCE, show_default=True),
             click.option(
-                "--background", type=float, help=f"Until set, {DEFAULTS.background} with no confidence."
+                "--background",
+                type=float,
+                help=f"Until set, {DEFAULTS.background} with no confidence.",
             ),
             click.option(
                 "--backend",

@@ -1,10 +1,10 @@
 """Questions to the joint model, as MeTTa operations."""
 
 from pln_thrml.errors import PLNError
+from pln_thrml.joint import explanation, inference, questions
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import is_inferred
 from pln_thrml.knowledge.terms import Term, brief, quote
-from pln_thrml.joint import explanation, inference, questions
 from pln_thrml.rules.premises import check_count
 from pln_thrml_ext import native
 from pln_thrml_ext.caller import Caller
@@ -39,7 +39,10 @@ def explain(caller: Caller, *arguments: Term) -> list[Term]:
     report = (
         *describe(found.conclusion),
         ("used", *[statement.atom() for statement in found.used]),
-        ("influence", *[(s.atom(), found.influence[s]) for s in found.used if s in found.influence]),
+        (
+            "influence",
+            *[(s.atom(), found.influence[s]) for s in found.used if s in found.influence],
+        ),
         ("background", found.background),
         ("missing-base-rates", *found.missing_base_rates),
         ("set-aside", *[(statement.atom(), quote(why)) for statement, why in found.set_aside]),

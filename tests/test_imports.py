@@ -21,9 +21,8 @@ MAY_IMPORT = {
     "rules": ANSWERING,
     "hybrid": {"rules", "settings"},
     "proofs": ANSWERING | {"rules"},
-    "compile": {"truth", "knowledge", "graph", "rules"},
-    "reasoning": ANSWERING | {"rules", "compile"},
-    "knowledge_base": ANSWERING | {"proofs", "reasoning", "learning"},
+    "joint": ANSWERING | {"rules"},
+    "knowledge_base": ANSWERING | {"proofs", "joint", "learning"},
 } | {name: set() for name in BASICS}
 MAY_USE_JAX = {"sampling", "chip", "trees"}
 

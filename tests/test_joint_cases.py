@@ -5,25 +5,46 @@ from pathlib import Path
 
 import pytest
 
-from pln_thrml import KnowledgeBase
+from pln_thrml import KnowledgeBase, LimitError
 
 CASES = tomllib.loads(Path(__file__).with_name("joint.toml").read_text())["case"]
+SIMULATED = {"sixteen leaves of a hub, each concluded"}
+"""These have no tables, which `exact` and `tsu` need."""
+LIMITS = {"auto": 1e-4, "exact": 1e-4, "gibbs": 0.0, "tsu": 0.02}
 
 
-@pytest.mark.parametrize("backend", ["gibbs", "exact", "tsu"])
+def answer_to(ask, base, backend):
+    term, given = ask["term"], ask.get("given", "")
+    if ask.get("op") == "prove":
+        return base.prove(term, backend="exact")
+    if ask.get("op") == "conclusions":
+        return base.conclusions(ask["pattern"], given, backend=backend)[term]
+    return base.query(term, given, backend=backend)
+
+
+@pytest.mark.parametrize("backend", LIMITS)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_case(case, backend):
     base = KnowledgeBase(case["kb"])
     for ask in case["ask"]:
-        question = ask["term"], ask.get("given", "")
         if ask.get("error"):
             with pytest.raises(ValueError, match=r"never mentions|impossible"):
-                base.query(*question, backend=backend)
-            continue
-        answer = base.query(*question, backend=backend)
-        limit = {"gibbs": 0.01, "exact": 1e-4, "tsu": 0.02}[backend]
-        assert answer.strength == pytest.approx(ask.get("strength", answer.strength), abs=limit)
-        assert answer.confidence == pytest.approx(
-            ask.get("confidence", answer.confidence), abs=1e-3
-        )
-        assert answer.confidence > 0 or ask.get("confidence") == 0
+                answer_to(ask, base, backend)
+        elif case["name"] in SIMULATED and backend in ("exact", "tsu"):
+            with pytest.raises(LimitError, match="use the auto back end"):
+                answer_to(ask, base, backend)
+        else:
+            check(ask, answer_to(ask, base, backend), LIMITS[backend])
+
+
+def check(ask, answer, limit):
+    """A failed proof counts as confidence 0. Stated strengths are rounded to four digits."""
+    strength, confidence = answer or (None, 0.0)
+    if "strength" in ask or "between" in ask:
+        low, high = ask.get("between") or [ask["strength"]] * 2
+        slack = 5 * answer.stderr + (max(limit, 1e-4) if "strength" in ask or limit > 0.01 else 0)
+        assert low - slack <= strength <= high + slack, ask
+    if "confidence" in ask:
+        assert confidence == pytest.approx(ask["confidence"], abs=1e-3), ask
+    low, high = ask.get("confidence_between", [0, 1])
+    assert low <= confidence <= high, ask

@@ -9,7 +9,7 @@ _Node = TypeVar("_Node", bound=Hashable)
 
 
 def strong_components(steps: Iterable[tuple[_Node, _Node]]) -> list[list[_Node]]:
-    """The nodes of the steps, grouped by leading to each other. No step leads to an earlier group."""
+    """The nodes, grouped by leading to each other. No step leads to an earlier group."""
     numbers: dict[_Node, int] = {}
     edges = [
         (numbers.setdefault(start, len(numbers)), numbers.setdefault(end, len(numbers)))

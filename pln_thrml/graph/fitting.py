@@ -167,14 +167,18 @@ def _newton_step(point: _Point, covariance: Floats, targets: Targets, radius: fl
     damping += (1e-3 if point.moments.stderr else 1e-12) * covariance.diagonal() + 1e-30
     hessian = covariance + np.diag(damping)
     units = hessian.diagonal() ** -0.5
-    step: Floats = -units * np.linalg.solve(hessian * np.outer(units, units), units * point.gradient)
+    step: Floats = -units * np.linalg.solve(
+        hessian * np.outer(units, units), units * point.gradient
+    )
     return step * min(1.0, 2 * radius / max(float(np.abs(step).max()), _TINY))
 
 
 def _lone_steps(point: _Point, targets: Targets) -> Floats:
     """For each weight, the change that would meet its target if the others stayed as they are."""
     unseen = point.moments.stderr / 4 + _TINY
-    odds = np.log(np.maximum(point.moments.inside, unseen) / np.maximum(point.moments.outside, unseen))
+    odds = np.log(
+        np.maximum(point.moments.inside, unseen) / np.maximum(point.moments.outside, unseen)
+    )
     steps, reach = np.zeros_like(odds), 512.0
     for _ in range(42):
         inside, outside, _ = _wanted(point.weights + steps, targets)

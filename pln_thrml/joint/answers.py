@@ -109,7 +109,9 @@ class Answers:
             raise self._blame() from None
         if left_open := self._kept.left_open:
             p = found.probability
-            found = replace(found, probability=np.where(np.minimum(p, 1 - p) <= left_open, p.round(), p))
+            found = replace(
+                found, probability=np.where(np.minimum(p, 1 - p) <= left_open, p.round(), p)
+            )
         return found
 
     def conclusions(self, with_evidence: bool = True) -> list[Conclusion]:
@@ -119,7 +121,12 @@ class Answers:
         estimate, (values, supports) = self.estimate, self._confidences()
         evidence = _evidence(supports) if with_evidence else [()] * len(supports)
         columns = estimate.probability[0].tolist(), values.tolist(), estimate.stderr[0].tolist()
-        samples, graph, run, method = estimate.samples, self.graph, estimate.chip_run, estimate.method
+        samples, graph, run, method = (
+            estimate.samples,
+            self.graph,
+            estimate.chip_run,
+            estimate.method,
+        )
         return [
             Conclusion(strength, confidence, stderr, samples, (), graph, ids, run, method)
             if is_reached
@@ -145,7 +152,10 @@ class Answers:
 
 
 def _kept_model(
-    knowledge: Knowledge, questions: Sequence[Formula], givens: Sequence[Formula], settings: Settings
+    knowledge: Knowledge,
+    questions: Sequence[Formula],
+    givens: Sequence[Formula],
+    settings: Settings,
 ) -> _Kept:
     """The values of the givens are no part of the model, unless nothing else reaches them."""
     watched = [formula for formula in (*questions, *givens) if _needs_a_node(formula)]
@@ -165,7 +175,9 @@ def _kept_model(
 
 
 def _needs_a_node(formula: Formula) -> bool:
-    return not isinstance(formula, Literal) or (not formula.positive and is_one_of(formula.variable))
+    return not isinstance(formula, Literal) or (
+        not formula.positive and is_one_of(formula.variable)
+    )
 
 
 def _evidence(supports: Sequence[Support]) -> Iterator[tuple[Term, ...]]:

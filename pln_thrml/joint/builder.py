@@ -87,7 +87,9 @@ class Builder:
         for rows, arity in (self._roots, 1), (self._steps, 2):
             if rows:
                 table = np.array(rows)
-                factors.append(Factors(table[:, :arity].astype(np.int32), log(table[None, :, arity:]), True))
+                factors.append(
+                    Factors(table[:, :arity].astype(np.int32), log(table[None, :, arity:]), True)
+                )
         for groups, is_directed in (self._directed, True), (self._undirected, False):
             for shape, (scopes, tables) in groups.items():
                 values = np.array(tables).reshape(1, len(scopes), -1)

@@ -45,7 +45,7 @@ class Chains:
     def __init__(
         self, oriented: Oriented, fixed: Collection[Variable], lowered: Mapping[Source, float]
     ) -> None:
-        """`fixed` variables are given. `lowered` holds the confidence left to contradicted claims."""
+        """`fixed` variables are given. `lowered` holds what contradicted claims have left."""
         self._program = program = oriented.program
         self._fixed, self._lowered = fixed, lowered
         self._observed = {
@@ -116,11 +116,15 @@ class Chains:
         self._push(variable, backward, Chain(confidence, variable, variable, source))
 
     def _confidence(self, claim: Claim | Link | Tie) -> float:
-        return self._lowered.get(claim.source, claim.confidence) if self._lowered else claim.confidence
+        return (
+            self._lowered.get(claim.source, claim.confidence) if self._lowered else claim.confidence
+        )
 
     def _push(self, variable: Variable, backward: bool, chain: Chain) -> None:
         self._arrivals.setdefault(variable, []).append(chain)
-        heapq.heappush(self._queue, (-chain.confidence, next(self._order), variable, backward, chain))
+        heapq.heappush(
+            self._queue, (-chain.confidence, next(self._order), variable, backward, chain)
+        )
 
     def _spread(self) -> None:
         """Dijkstra's method, keeping the best chain from each of a few origins."""
@@ -154,7 +158,9 @@ class Chains:
         if variable not in self._fixed and variable not in self._usual and not turns_back:
             confidence = self._confidence(step)
             product = confidence and max(weakest.confidence * confidence, LEAST_CONFIDENCE)
-            self._push(variable, backward, Chain(product, weakest.origin, variable, step.source, parts))
+            self._push(
+                variable, backward, Chain(product, weakest.origin, variable, step.source, parts)
+            )
 
     def _revised(self, variable: Variable) -> Support:
         chains = self._arrivals.get(variable, [])

@@ -15,7 +15,7 @@ from pln_thrml.joint.questions import query
 from pln_thrml.joint.reading import SLACK, is_one_of
 from pln_thrml.joint.symmetry import Component, Symmetry
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import SYMMETRIC, Statement, split_negation
+from pln_thrml.knowledge.statements import SYMMETRIC, Statement
 from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import is_form, is_ground
 from pln_thrml.progress import progress
@@ -76,7 +76,9 @@ def _contradictions(links: Links, variable: Variable) -> Iterator[Finding]:
     for kind, antecedent, consequent, statements in links.stated_into(variable):
         if isinstance(consequent, Literal):
             entries = claims.setdefault(((antecedent, kind in SYMMETRIC), consequent.value), [])
-            entries += [(s.strength if consequent.positive else 1 - s.strength, s) for s in statements]
+            entries += [
+                (s.strength if consequent.positive else 1 - s.strength, s) for s in statements
+            ]
     for (condition, _), entries in claims.items():
         confident = [entry for entry in entries if entry[1].confidence >= _CONFIDENT]
         strengths = [strength for strength, _ in confident]
@@ -156,10 +158,16 @@ def _misfits(component: Component) -> Iterator[Finding]:
         yield Finding(f"these links are {THINNED}", left_out)
     for block in progress(component.blocks_joining(component.members), doing="checking"):
         held = couple(block, DEFAULTS).strengths
-        missed = [tie for tie, s in zip(block.ties, held, strict=True) if abs(tie.strength - s) > SLACK]
+        missed = [
+            tie for tie, s in zip(block.ties, held, strict=True) if abs(tie.strength - s) > SLACK
+        ]
         statements = [statement for tie in missed for statement in tie.source]
         if missed and len(block.ties) == 1:
-            rates = [statement for found in block.rates for rate in found for statement in rate.source]
-            yield Finding("the link and the base rates at its ends cannot all hold", statements + rates)
+            rates = [
+                statement for found in block.rates for rate in found for statement in rate.source
+            ]
+            yield Finding(
+                "the link and the base rates at its ends cannot all hold", statements + rates
+            )
         elif missed:
             yield Finding("these links contradict each other or their base rates", statements)

@@ -27,12 +27,16 @@ def add_conclusion(
     if not acts:
         return builder.root(variable, start)
     first = acts[0].condition
-    if len(acts) == 1 and isinstance(first, Literal) and not acts[0].silencers:
-        if builder.shape([first.variable, variable]) == (2, 2):
-            (no, yes), idle = acts[0].chances, abstention(acts[0])
-            fired = no + idle * start[0], yes + idle * start[1]
-            rows = (*start, *fired) if first.value == first.positive else (*fired, *start)
-            return builder.step(first.variable, variable, *rows)
+    is_lone = len(acts) == 1 and not acts[0].silencers
+    if (
+        is_lone
+        and isinstance(first, Literal)
+        and builder.shape([first.variable, variable]) == (2, 2)
+    ):
+        (no, yes), idle = acts[0].chances, abstention(acts[0])
+        fired = no + idle * start[0], yes + idle * start[1]
+        rows = (*start, *fired) if first.value == first.positive else (*fired, *start)
+        return builder.step(first.variable, variable, *rows)
     # A stated table is no larger than the statements that spell it out.
     is_agreed = agree(acts)
     most = max(_PLAIN_ROWS if is_agreed else _MOST_CONTESTED // len(start), 4 * len(acts))
@@ -89,7 +93,13 @@ def _add_table(
         return Gate(formula.is_or, tuple(map(local, formula.parts)))
 
     nameless = [
-        Act(local(a.condition), a.chances, a.votes, tuple([(local(f), p) for f, p in a.silencers]), ())
+        Act(
+            local(a.condition),
+            a.chances,
+            a.votes,
+            tuple([(local(f), p) for f, p in a.silencers]),
+            (),
+        )
         for a in acts
     ]
     table = _table(tuple(nameless), builder.shape(parents), start)
@@ -146,7 +156,7 @@ def _add_race(builder: Builder, variable: Variable, acts: Sequence[Act], start: 
     builder.root(picked, (1.0, 0.0))
     laps: dict[object, Floats] = {}
     for act in acts:
-        assert isinstance(fires := act.condition, Literal)
+        fires = builder.spin(act.condition)
         if (key := (act.chances, act.votes)) not in laps:
             laps[key] = _lap(act, times)
         logs = laps[key] if fires.value == fires.positive else laps[key][:, :, ::-1]

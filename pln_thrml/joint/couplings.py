@@ -108,7 +108,9 @@ def _link_row(overlap: Overlap, confidence: float) -> _Row:
         second, share = ~second, overlap.first_rate - overlap.both
     scale, pull = max(overlap.first_rate, 1e-300), LINK_PULL * weight(confidence)
     strength = share / scale if share > 1e-12 * scale else 0.0
-    return _Row(Event(overlap.ends, np.outer(first, second)), strength, pull, scale, -pull * (not strength))
+    return _Row(
+        Event(overlap.ends, np.outer(first, second)), strength, pull, scale, -pull * (not strength)
+    )
 
 
 def _rate_rows(rates: Sequence[Floats]) -> list[_Row]:

@@ -92,7 +92,9 @@ def explain(
     rests = list(map(_rests, parts))
     influence = _largest([found.influence for found in rests])
     missing = _largest([found.missing for found in rests])
-    stated = _in_order(s for part in parts for _, c in part.model.program.claims() for s in c.source)
+    stated = _in_order(
+        s for part in parts for _, c in part.model.program.claims() for s in c.source
+    )
     used = sorted(stated, key=lambda statement: -influence.get(statement, -1.0))
     notes = [note for part in parts for note in notes_on(part, set(used))]
     set_aside = {(s, note.reason) for note in notes if not note.is_conflict for s in note.source}
@@ -116,7 +118,9 @@ def _rests(answers: Answers) -> _Rests:
     """Each measurement solves the model again, so only the nearest few are made in a large one."""
     if not answers.reached[0]:
         unreached = answers.model.program.unreached
-        return _Rests({}, 0.0, {v: 1.0 for v in variables_of(answers.questions[0]) if v in unreached})
+        return _Rests(
+            {}, 0.0, {v: 1.0 for v in variables_of(answers.questions[0]) if v in unreached}
+        )
     probe, places = answers.probe, _nearest_first(answers)
     claims = sorted(answers.model.program.claims(), key=lambda entry: places[entry[0]])
     sources: list[Source] = list(dict.fromkeys(claim.source for _, claim in claims if claim.source))
@@ -133,7 +137,9 @@ def _rests(answers: Answers) -> _Rests:
     shifts = {variable: float(probe.of_base_rate(variable)[0]) for variable in nearest}
     least = min(NOTABLE, max(shifts.values()) / 2)
     missing = {variable: shift for variable, shift in shifts.items() if shift > least}
-    return _Rests(influence, round(background, 4), {} if answers.settings.is_background_set else missing)
+    return _Rests(
+        influence, round(background, 4), {} if answers.settings.is_background_set else missing
+    )
 
 
 def _nearest_first(answers: Answers) -> dict[Variable, int]:

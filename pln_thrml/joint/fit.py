@@ -48,7 +48,9 @@ def fit_facts(
     error = 0.0
     frontiers = None if tabulated.mechanisms else _frontiers(graph, events, biases)
     for level, all_events in zip(levels, events, strict=True):
-        free = [place for place, event in enumerate(all_events) if event.nodes[0] not in graph.clamped]
+        free = [
+            place for place, event in enumerate(all_events) if event.nodes[0] not in graph.clamped
+        ]
         own = [all_events[place] for place in free]
         if frontiers:
             measure = _measure(next(frontiers), own, settings)

@@ -156,7 +156,11 @@ def _as_causes(builder: Builder, members: Mapping[Variable, Member]) -> Fixpoint
         for act in inside:
             overtakes = [1.0, *(-np.expm1(-act.votes * times)).tolist()]
             for value, share in enumerate(overtakes, 1):
-                add(head, Gate(False, (act.condition, Literal(verdict, value))), act.chances[1] * share)
+                add(
+                    head,
+                    Gate(False, (act.condition, Literal(verdict, value))),
+                    act.chances[1] * share,
+                )
     name = f"the cycle of {len(members):,} propositions through {brief(next(iter(members)))}"
     return Fixpoint(tuple(nodes), tuple([cause for cause in causes if cause.chance]), name)
 
@@ -189,7 +193,11 @@ def _outside_race(
     live = liveness(outside, parents, shape)
     times, wins = race(outside, live, COARSE, [act.votes for act in inside])
     idle = (1 - live + live * np.array([abstention(act) for act in outside])).prod(axis=1)
-    table = np.column_stack([wins[..., 1].sum(axis=1) + idle * start[1], idle * start[0], wins[..., 0]])
+    table = np.column_stack(
+        [wins[..., 1].sum(axis=1) + idle * start[1], idle * start[0], wins[..., 0]]
+    )
     verdict = builder.helper("verdict", table.shape[1])
-    builder.conditional([*parents, verdict], (table / table.sum(axis=1)[:, None]).reshape(*shape, -1))
+    builder.conditional(
+        [*parents, verdict], (table / table.sum(axis=1)[:, None]).reshape(*shape, -1)
+    )
     return verdict, times

@@ -6,6 +6,7 @@ with those. What it leaves out cannot move an answer, so every program is a part
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import filterfalse
 from typing import NamedTuple
 
 from pln_thrml.joint.formulas import (
@@ -85,7 +86,7 @@ def scope_for(knowledge: Knowledge, givens: Sequence[Formula]) -> Iterator[Scope
     try:
         scopes[0].binder.renew_budget()
         scopes[0].discover(variables)
-        unreached = frozenset(variables) - scopes[0].reached
+        unreached = frozenset(filterfalse(scopes[0].is_known, variables))
         if unreached and scopes[-1].given != unreached:
             scopes[1:] = [Scope(links, unreached)]
         scope = scopes[-1] if unreached else scopes[0]
@@ -160,7 +161,9 @@ def _program(scope: Scope, nodes: Sequence[_Node], givens: Sequence[Formula]) ->
     propositions = {variable: scope.propositions[variable] for variable in variables}
     unreached = frozenset(variables) - scope.reached
     for variable in filter(is_one_of, unreached):  # one more value, in which no `Is` holds
-        propositions[variable] = propositions[variable]._replace(size=propositions[variable].size + 1)
+        propositions[variable] = propositions[variable]._replace(
+            size=propositions[variable].size + 1
+        )
     return Program(
         propositions,
         unreached,

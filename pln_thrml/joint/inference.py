@@ -1,10 +1,10 @@
 """Storing conclusions beside the statements, where they are never read back as evidence."""
 
+from pln_thrml.joint.questions import conclusions
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import INFERRED, is_inferred
 from pln_thrml.knowledge.store import Store
 from pln_thrml.knowledge.terms import Term
-from pln_thrml.joint.questions import conclusions
 from pln_thrml.settings import Settings
 
 

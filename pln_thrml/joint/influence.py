@@ -3,7 +3,7 @@
 This is measured, by compiling and solving the moved program on the CPU.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -16,7 +16,6 @@ from pln_thrml.joint.chances import Assumptions
 from pln_thrml.joint.formulas import Formula, Variable
 from pln_thrml.joint.model import Model, answer, clamp, compile_program
 from pln_thrml.joint.program import Block, Claim, Link, Program, Proposition, Source, Tie
-from pln_thrml.joint.reading import is_one_of
 from pln_thrml.joint.votes import is_full_table, parents_of
 from pln_thrml.knowledge.statements import SYMMETRIC
 from pln_thrml.sampling import Estimate
@@ -35,7 +34,7 @@ _Stated = TypeVar("_Stated", Claim, Link, Tie)
 
 @dataclass(frozen=True)
 class Probe:
-    """Asks one set of questions of changed programs. Each method gives how far each answer moves."""
+    """Asks some questions of changed programs. Each method gives how far each answer moves."""
 
     model: Model
     watched: Sequence[Formula]
@@ -151,7 +150,9 @@ def moved(model: Model, sources: set[Source]) -> Program:
         },
         formula_facts=tuple([f._replace(claim=each((f.claim,))[0]) for f in program.formula_facts]),
         groups=tuple(
-            group._replace(rates=tuple(map(each, group.rates)), blocks=tuple(map(block_of, group.blocks)))
+            group._replace(
+                rates=tuple(map(each, group.rates)), blocks=tuple(map(block_of, group.blocks))
+            )
             for group in program.groups
         ),
     )

@@ -43,6 +43,9 @@ class Binder:
         self._links, self._reader, self._knowledge = links, links.reader, links.reader.knowledge
         self._copies, self._outline = Copies.of(links), Outline.of(self._knowledge)
         self._given = [term for v in given for term in self._reader.terms(v).values()]
+        self._given_of: dict[Term, list[Variable]] = {}
+        for subject, concept in map(split_copy, given):
+            self._given_of.setdefault(subject, []).append(concept)
         self._grounder = Grounder(self._clauses)
         self._steps_before = 0
         self._ends = cache(lambda rule: tuple(map(spelled_out, ends_of(rule))))
@@ -138,7 +141,9 @@ class Binder:
         if not all(map(is_ground, terms)):
             return self._copies.reach(self._reader.variables())
         found = [v for term in terms for v in variables_of(self._reader.formula(term))]
-        return self._copies.reach([split_copy(variable)[1] for variable in found])
+        given = self._given_of.get(subject, [])
+        causes = self._copies.usual_causes(given)
+        return self._copies.spread([*causes, *[split_copy(variable)[1] for variable in found]])
 
     def _clauses(self, goal: Term) -> Iterable[Clause]:
         if is_ground(goal):
@@ -205,7 +210,12 @@ class Binder:
 
     def _concepts_of(self, subject: Term, concept: Term) -> Iterator[Clause]:
         copies = self._copies
-        for found in {**copies.of_subject(subject).reach, **copies.by_usual_rates}:
+        reach, beyond, *_ = copies.of_subject(subject)
+        given = self._given_of.get(subject, [])
+        beyond = {**beyond, **copies.spread(copies.usual_causes(given))} if given else beyond
+        members = [member for found in copies.components(beyond) for member in found.members]
+        premises = filter(copies.has_usual_rate, self._outline.concepts_in_premises)
+        for found in dict.fromkeys([*reach, *beyond, *members, *premises]):
             for term in self._reader.terms(found).values():
                 if term != subject:
                     yield Clause(("Inheritance", subject, term))
@@ -214,7 +224,7 @@ class Binder:
 
     def _led_to(self, concept: Term) -> Iterator[Clause]:
         starts = variables_of(self._reader.formula(concept)) if is_ground(concept) else []
-        for found in self._copies.reach(starts):
+        for found in self._copies.spread(starts):
             for term in self._reader.terms(found).values():
                 yield Clause((_LEADS, concept, term))
 
@@ -225,7 +235,7 @@ class Binder:
                 yield Clause(("Inheritance", name, concept), (("Inheritance", name, concept),))
             return
         (variable,) = variables_of(self._reader.formula(concept))
-        if variable in self._copies.by_usual_rates:
+        if self._copies.has_usual_rate(variable):
             yield Clause(("Inheritance", subject, concept))
         ends = self._reader.ends(variable)
         links = [link for end in ends for link in knowledge.incoming.get(end, ())]

@@ -149,7 +149,13 @@ class Links:
                 if part.variable == variable:
                     certain = float(part.positive), claim.confidence, claim.source
                     yield Link(
-                        antecedent, variable, part.value, *certain, False, not part.positive, choices
+                        antecedent,
+                        variable,
+                        part.value,
+                        *certain,
+                        False,
+                        not part.positive,
+                        choices,
                     )
             elif not part.is_or:
                 pending += [(inner, choices) for inner in part.parts]
@@ -190,7 +196,7 @@ class Links:
             self.reader.checked(variable, list(row.values()))
 
 
-_KINDS = {"Member": "Inheritance"} | {kind: "Similarity" for kind in SYMMETRIC - {"Equivalence"}}
+_KINDS = {"Member": "Inheritance"} | dict.fromkeys(SYMMETRIC - {"Equivalence"}, "Similarity")
 
 
 def ends_of(rule: Rule) -> tuple[Term, Term]:

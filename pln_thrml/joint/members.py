@@ -50,7 +50,9 @@ def add_group(
 ) -> None:
     """`drawn_as` names the helper that holds a member's value before its own cycle acts on it."""
     members = group.members
-    settable = [place for place, member in enumerate(members) if decisions[member] != Decision(None)]
+    settable = [
+        place for place, member in enumerate(members) if decisions[member] != Decision(None)
+    ]
     root = settable[0] if settable else 0
     size = builder.shape([members[root]])[0]
     rate = distribution(size, group.rates[root], Assumptions(0.0))
@@ -120,7 +122,9 @@ def _rows(joint: Floats, usual: Floats, least: float) -> Floats:
     return normalised
 
 
-def _setting(builder: Builder, member: Variable, decisions: Mapping[Variable, Decision]) -> Variable:
+def _setting(
+    builder: Builder, member: Variable, decisions: Mapping[Variable, Decision]
+) -> Variable:
     """A node for the value to which links set a member. One more value means that none does."""
     start, acts = decisions[member]
     (size,) = builder.shape([member])

@@ -44,7 +44,9 @@ def compile_program(
     program: Program, assumptions: Assumptions, watched: Sequence[Formula], settings: Settings
 ) -> Model:
     """The settings matter only to fits that have to be sampled."""
-    couplings = {block: couple(block, settings) for group in program.groups for block in group.blocks}
+    couplings = {
+        block: couple(block, settings) for group in program.groups for block in group.blocks
+    }
     oriented = orient(program, assumptions)
     tabulated = tabulate(oriented, couplings, watched)
     return Model(oriented, couplings, tabulated, fit_facts(tabulated, oriented.levels, settings))

@@ -31,7 +31,9 @@ def notes_on(answers: Answers, used: Collection[Statement]) -> Iterator[Note]:
     for group in model.program.groups:
         members = set(group.members)
         for tie in group.left_out:
-            if any(in_copy(group.subject, end.variable) in members for end in (tie.first, tie.second)):
+            if any(
+                in_copy(group.subject, end.variable) in members for end in (tie.first, tie.second)
+            ):
                 yield Note(tie.source, THINNED)
     for misfit in misfits(model):
         if abs(misfit.stated - misfit.held) > SLACK:
@@ -52,7 +54,9 @@ def _unused(program: Program, links: Links, used: Collection[Statement]) -> Iter
         subject, concept = split_copy(variable)
         if subject is not NOBODY:
             for link in Copies.of(links).of_subject(subject).turning_back.get(concept, ()):
-                yield Note(tuple(link.statements), "on a cycle, it leads no further from the subject")
+                yield Note(
+                    tuple(link.statements), "on a cycle, it leads no further from the subject"
+                )
         elif not is_choice(variable):
             nearby += [s for link in links.stated_into(variable) for s in link.statements]
             nearby += knowledge.about(variable)

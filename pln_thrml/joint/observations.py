@@ -44,14 +44,10 @@ def observed_in_copy(scope: Scope, subject: Term) -> list[Variable]:
             if is_about_subject(general) and is_ground(general[2])
         ],
     )
-    if _has_usual_rates(scope):
+    if scope.copies.has_usual_rates:
         stated += [in_copy(subject, concept) for concept in scope.copies.of_subject(subject).own]
     scope.discover([*itself, *stated])
     return itself + [variable for variable in stated if _is_observed(scope, variable)]
-
-
-def _has_usual_rates(scope: Scope) -> bool:
-    return scope.knowledge.has_base_rates or bool(scope.copies.by_usual_rates)
 
 
 def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
@@ -66,10 +62,11 @@ def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
         if is_about_subject(general):
             if knowledge.concluding.has_candidates(("Inheritance", *general[1:])):
                 yield general
-        elif not is_link(general) and not is_form(general, "STV", 1):
-            if outline.named.has_candidates(general) or outline.is_concluded(general):
-                yield general
-    for _, subject, concept in outline.entering_copies if _has_usual_rates(scope) else ():
+        elif is_link(general) or is_form(general, "STV", 1):
+            continue
+        elif outline.named.has_candidates(general) or outline.is_concluded(general):
+            yield general
+    for _, subject, concept in outline.entering_copies if scope.copies.has_usual_rates else ():
         ends = ["$concept"]
         if is_ground(concept):
             beyond = scope.copies.reach(variables_of(scope.reader.formula(concept)))

@@ -92,7 +92,9 @@ def orient(program: Program, assumptions: Assumptions) -> Oriented:
     into: dict[Variable, list[Link]] = {}
     for link in links:
         into.setdefault(link.head, []).append(link)
-    rates = {m: r for group in program.groups for m, r in zip(group.members, group.rates, strict=True)}
+    rates = {
+        m: r for group in program.groups for m, r in zip(group.members, group.rates, strict=True)
+    }
     own_heads = {link.head for link in own}
     overrides, decisions = Overrides(links, program.groups), {}
     for variable, proposition in propositions.items():

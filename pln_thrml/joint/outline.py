@@ -72,6 +72,12 @@ class Outline:
         return list(dict.fromkeys(renamed(atom) for atom in atoms if not is_about_subject(atom)))
 
     @cached_property
+    def concepts_in_premises(self) -> list[Term]:
+        """Those to which a rule asks whether some subject belongs."""
+        atoms = [atom for rule in self.rules for atom in atoms_of(ends_of(rule)[0])]
+        return list(dict.fromkeys(a[2] for a in atoms if is_about_subject(a) and is_ground(a[2])))
+
+    @cached_property
     def entering_copies(self) -> list[Term]:
         """What rules conclude about a subject from anything other than that subject's copy."""
         return [

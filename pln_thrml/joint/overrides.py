@@ -38,7 +38,9 @@ class Overrides:
         for special in overriding:
             link = special.links[0]
             least = _FAINTEST if link.is_statistic else _LEAST_LEAD
-            entailed = [end for part in literals(link.antecedent) for end in self.chains(part, least)]
+            entailed = [
+                end for part in literals(link.antecedent) for end in self.chains(part, least)
+            ]
             rivals = {place for end in entailed for place in needing.get(end, ())}
             for place in range(len(acts)) if link.place is Place.OWN else sorted(rivals):
                 if lead := self._lead(link, acts[place].links[0]):
@@ -84,7 +86,9 @@ class Overrides:
             found[literal] = -negative
             for end, strength, end_group in self._steps_from(literal, group):
                 if -negative * strength >= least and end not in found:
-                    heapq.heappush(queue, (negative * strength, pushed := pushed + 1, end, end_group))
+                    heapq.heappush(
+                        queue, (negative * strength, pushed := pushed + 1, end, end_group)
+                    )
         return found
 
     def _steps_from(

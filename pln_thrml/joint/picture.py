@@ -3,12 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pln_thrml.joint.answers import Answers
-from pln_thrml.joint.formulas import Gate, Literal, Variable, conjuncts, in_copy, literals, split_copy, variables_of
-from pln_thrml.joint.program import Link
-from pln_thrml.joint.reading import SLACK, Reader, is_choice
 from pln_thrml.drawing import label, new_graph, save
 from pln_thrml.errors import LimitError
+from pln_thrml.joint.answers import Answers
+from pln_thrml.joint.formulas import (
+    Gate,
+    Literal,
+    Variable,
+    in_copy,
+    literals,
+    split_copy,
+    variables_of,
+)
+from pln_thrml.joint.program import Link
+from pln_thrml.joint.reading import SLACK, Reader, is_choice
 from pln_thrml.knowledge.files import FilePath
 from pln_thrml.knowledge.terms import Term, brief
 
@@ -33,7 +41,9 @@ def draw(answers: Answers, strengths: dict[Term, float], title: str, path: FileP
     for group in program.groups:
         for block in group.blocks:
             for tie, held in zip(block.ties, model.couplings[block].strengths, strict=True):
-                ends = [nodes[in_copy(group.subject, end.variable)] for end in (tie.first, tie.second)]
+                ends = [
+                    nodes[in_copy(group.subject, end.variable)] for end in (tie.first, tie.second)
+                ]
                 colour = "firebrick" if abs(held - tie.strength) > SLACK else "gray40"
                 text = f"{_condition(reader, tie.first)} {_condition(reader, tie.second)}"
                 numbers = f"{tie.strength:.3g} / {tie.confidence:.2g}"
@@ -41,7 +51,9 @@ def draw(answers: Answers, strengths: dict[Term, float], title: str, path: FileP
     save(graph, path)
 
 
-def _add_links(graph: Any, reader: Reader, nodes: Mapping[Variable, int], links: Sequence[Link]) -> None:
+def _add_links(
+    graph: Any, reader: Reader, nodes: Mapping[Variable, int], links: Sequence[Link]
+) -> None:
     """Those into one variable. A table of many conjunctions is drawn as one box."""
     if len(links) > _MOST_LINKS_APART and any(isinstance(k.antecedent, Gate) for k in links):
         target = nodes[links[0].head]

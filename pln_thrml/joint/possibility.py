@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pln_thrml.errors import ImpossibleError
 from pln_thrml.graph.marginals import needed_tables, sum_out
 from pln_thrml.graph.ordering import Width
-from pln_thrml.joint.formulas import Formula, Literal, conjuncts, negated
+from pln_thrml.joint.formulas import Formula, conjuncts, negated
 from pln_thrml.joint.model import Model, clamp
 from pln_thrml.joint.orient import orient
 from pln_thrml.joint.program import Link, Program, Tie
-from pln_thrml.joint.tabulate import Tabulated, tabulate
+from pln_thrml.joint.tabulate import tabulate
 from pln_thrml.knowledge.statements import is_link
 from pln_thrml.knowledge.terms import Term, brief
 
@@ -44,7 +44,9 @@ class Possibility:
         """An error that names only the givens without which the rest would be possible."""
         blamed = list(range(len(terms)))
         for place in list(blamed) if len(blamed) <= _MOST_GIVENS_TRIED else ():
-            others = [part for other in blamed if other != place for part in conjuncts(givens[other])]
+            others = [
+                part for other in blamed if other != place for part in conjuncts(givens[other])
+            ]
             if not self._allows(others):
                 blamed.remove(place)
         return impossible([terms[place] for place in blamed])
@@ -63,11 +65,11 @@ class Possibility:
 
 def has_certain_links(program: Program) -> bool:
     """Whether some link leaves open what it states to be impossible."""
-    for _, claim in program.claims():
-        if claim.confidence < 1 and claim.strength in (0, 1):
-            if isinstance(claim, Link | Tie) or is_link(claim.source[0].term):
-                return True
-    return False
+    return any(
+        isinstance(claim, Link | Tie) or is_link(claim.source[0].term)
+        for _, claim in program.claims()
+        if claim.confidence < 1 and claim.strength in (0, 1)
+    )
 
 
 def impossible(givens: Sequence[Term]) -> ImpossibleError:

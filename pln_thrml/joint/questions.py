@@ -66,7 +66,9 @@ def conclusions(
         return [(pattern, asked.conclusion)] if asked.is_reached else []
     with paused_collector():
         if is_form(pattern, "Implication", 2) and is_ground(pattern[1]):
-            inner = conclusions(knowledge, pattern[2], [*given, pattern[1]], settings, with_evidence)
+            inner = conclusions(
+                knowledge, pattern[2], [*given, pattern[1]], settings, with_evidence
+            )
             return [
                 ((*pattern[:2], term), found)
                 for term, found in inner
@@ -152,7 +154,9 @@ def _ask(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
     return Asked(answers.conclusions()[0], [answers])
 
 
-def _ask_similarity(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings) -> Asked:
+def _ask_similarity(
+    knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
+) -> Asked:
     """P(both | either) = 1/(1/P(B | A) + 1/P(A | B) − 1)."""
     kind = "Implication" if term[0] == "Equivalence" else "Inheritance"
     finer = replace(settings, tolerance=max(tolerance_of(settings) / 1.5, LEAST_TOLERANCE))

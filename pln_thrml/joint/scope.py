@@ -74,6 +74,20 @@ class Scope:
         component = self._symmetry.component(concept, self.links)
         return Tied(subject, component) if component else None
 
+    def is_known(self, variable: Variable) -> bool:
+        """Whether giving it would let no more links fire. In a copy, a base rate is not enough."""
+        subject, concept = split_copy(variable)
+        if subject is NOBODY or variable not in self.reached:
+            return variable in self.reached
+        copy = self.copies.of_subject(subject)
+        if concept in copy.reach or concept in copy.beyond:
+            return True
+        if (tied := self.tied(variable)) and tied.component in self.copies.components(copy.beyond):
+            return True
+        return bool(self.propositions[variable].links) and concept in self.binder.reach_by_rules(
+            subject
+        )
+
     def is_subject(self, variable: Variable) -> bool:
         """Whether a variable is its copy's subject, or a part of it."""
         subject, concept = split_copy(variable)
@@ -90,7 +104,7 @@ class Scope:
         concluding, reader = self.knowledge.concluding, self.reader
 
         def may_be_set(member: Variable) -> bool:
-            if component.has_other_links(member, self.links):
+            if component.is_led_to(member, reader):
                 return True
             terms = list(reader.terms(member).values()) if concluding.terms else []
             terms += [in_copy("$subject", term) for term in terms if is_copy]
@@ -134,7 +148,9 @@ class Scope:
             link._replace(
                 antecedent=lifted(subject, link.antecedent),
                 head=in_copy(subject, concept),
-                choices=tuple([Literal(in_copy(subject, c.variable), c.value) for c in link.choices]),
+                choices=tuple(
+                    [Literal(in_copy(subject, c.variable), c.value) for c in link.choices]
+                ),
                 place=Place.OWN if link.antecedent == itself else Place.IN_COPY,
             )
             for link in general.links

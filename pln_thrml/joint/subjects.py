@@ -1,7 +1,10 @@
 """Which concept links may fire in a subject's copy.
 
 This looks forward from the subject, as looking back from a concept would meet every other subject.
-It is generous: whether evidence truly reaches a link is settled when the program is grounded.
+A base rate alone lets no link fire in a copy, or every subject would be taken for every other now
+and then. It does so only among the causes of what is stated of the subject.
+
+This is generous: whether evidence truly reaches a link is settled when the program is grounded.
 """
 
 from collections.abc import Iterable
@@ -11,6 +14,7 @@ from typing import NamedTuple, Self, TypeAlias
 from pln_thrml.graph.cycles import cycle_numbers
 from pln_thrml.joint.formulas import NOBODY, Variable, split_copy, variables_of
 from pln_thrml.joint.links import Links, Stated, ends_of
+from pln_thrml.joint.symmetry import Component, Symmetry
 from pln_thrml.knowledge.connectives import is_literal
 from pln_thrml.knowledge.statements import SYMMETRIC
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
@@ -23,6 +27,8 @@ class Copy(NamedTuple):
     """What a subject reaches by itself."""
 
     reach: Reach
+    beyond: Reach
+    """What it reaches through symmetric links, and through the causes of what it is."""
     own: list[Variable]
     """The concepts that its own links conclude."""
     turning_back: Reach
@@ -38,16 +44,18 @@ class Copies:
         self._links, self._reader = links, links.reader
         self.of_subject = cache(self._of_subject)
         self._onward = cache(self._links_from)
+        self._exits = cache(self._members_with_links_out)
 
     @classmethod
     def of(cls, links: Links) -> Self:
         return links.reader.knowledge.link_views.kept(cls, lambda: cls(links))
 
     def links_into(self, subject: Term, concept: Variable, more: Reach) -> list[Stated]:
-        """The links that the subject, usual rates, or the concepts of `more` may make fire."""
+        """The links that the subject, or the concepts of `more` may make fire."""
         copy = self.of_subject(subject)
         found = list(copy.reach.get(concept, ()))
-        for link in *self.by_usual_rates.get(concept, ()), *more.get(concept, ()):
+        halves = self._halves.get(concept, ())
+        for link in *copy.beyond.get(concept, ()), *more.get(concept, ()), *halves:
             if (link.statements[0].term, concept) not in copy.on_cycles:
                 found.append(link)
         return found
@@ -70,32 +78,79 @@ class Copies:
             follow(self._onward(concept))
         return found
 
+    def spread(self, starts: Iterable[Variable]) -> Reach:
+        """As `reach`, but also through symmetric links."""
+        starts, components = list(starts), set[Component]()
+        while True:
+            found = self.reach(starts)
+            if not (new := self.components(found) - components):
+                return found
+            components |= new
+            starts += [member for component in new for member in self._exits(component)]
+
+    def components(self, concepts: Iterable[Variable]) -> set[Component]:
+        links = self._links
+        rated = filter(links.rates.of, concepts if links.reader.knowledge.has_base_rates else ())
+        symmetry = Symmetry.of(links.reader.knowledge)
+        return {found for concept in rated if (found := symmetry.component(concept, links))}
+
+    def usual_causes(self, concepts: Iterable[Variable]) -> list[Variable]:
+        """The concepts, and those of their causes that usual rates reach."""
+        found = dict.fromkeys(concepts)
+        for concept in (pending := list(found)):
+            for link in self._by_usual_rates.get(concept, ()):
+                new = [parent for parent in variables_of(link.antecedent) if parent not in found]
+                found |= dict.fromkeys(new)
+                pending += [parent for parent in new if parent in self._by_usual_rates]
+        return pending
+
+    def has_usual_rate(self, concept: Variable) -> bool:
+        return concept in self._halves or bool(self._links.rates.of(concept))
+
+    @property
+    def has_usual_rates(self) -> bool:
+        return self._reader.knowledge.has_base_rates or bool(self._halves)
+
     @cached_property
-    def by_usual_rates(self) -> Reach:
-        """What is reached in every copy, whatever its subject."""
-        links, knowledge = self._links, self._reader.knowledge
-        denials = [end for end in knowledge.outgoing if is_form(end, "Not", 1)]
-        halves = [link for end in denials for link in links.stated_from(end) if _is_liftable(link)]
-        heads = dict.fromkeys(head for link in halves for head in variables_of(link.consequent))
-        with_halves = [head for head in heads if links.into(head).otherwise]
-        named = self._reader.variables() if knowledge.has_base_rates else []
-        rated = [v for v in named if split_copy(v)[0] is NOBODY and links.rates.of(v)]
-        found = self.reach([*rated, *with_halves])
-        for head in with_halves:
-            found[head] = list(filter(_is_liftable, links.stated_into(head)))
-        return found
+    def _halves(self) -> Reach:
+        """The concepts whose usual rate is the second half of a table, with all their links."""
+        links = self._links
+        denials = [end for end in self._reader.knowledge.outgoing if is_form(end, "Not", 1)]
+        stated = [link for end in denials for link in links.stated_from(end) if _is_liftable(link)]
+        return {
+            head: list(filter(_is_liftable, links.stated_into(head)))
+            for head in dict.fromkeys(v for link in stated for v in variables_of(link.consequent))
+            if links.into(head).otherwise
+        }
+
+    @cached_property
+    def _by_usual_rates(self) -> Reach:
+        named = self._reader.variables() if self.has_usual_rates else []
+        return self.reach(
+            [v for v in named if split_copy(v)[0] is NOBODY and self.has_usual_rate(v)]
+        )
 
     def _of_subject(self, subject: Term) -> Copy:
         stated = list(filter(_is_liftable, self._links.stated_from(subject, with_members=True)))
         starts = variables_of(self._reader.formula(subject))
-        has_no_others = isinstance(subject, str)  # else `_onward` meets them by its parts
-        first = [link for link in stated if link.kind == "Member" or not has_no_others]
-        own = dict.fromkeys(head for link in stated for head in variables_of(link.consequent))
-        reach, turning_back, on_cycles = _leading_away(self.reach(starts, first), starts)
-        return Copy(reach, list(own), turning_back, on_cycles)
+        members = [link for link in stated if link.kind == "Member"]
+        own = list(dict.fromkeys(v for link in stated for v in variables_of(link.consequent)))
+        reach, turning_back, on_cycles = _leading_away(self.reach(starts, members), starts)
+        beyond = self.spread(self.usual_causes([*starts, *own])) if self.has_usual_rates else {}
+        return Copy(reach, beyond, own, turning_back, on_cycles)
+
+    def _members_with_links_out(self, component: Component) -> list[Variable]:
+        return [
+            member
+            for member in component.members
+            if member in self._compound_uses or component.leads_elsewhere(member, self._reader)
+            if self._onward(member)
+        ]
 
     def _links_from(self, concept: Variable) -> list[Stated]:
-        found = [link for end in self._reader.ends(concept) for link in self._links.stated_from(end)]
+        found = [
+            link for end in self._reader.ends(concept) for link in self._links.stated_from(end)
+        ]
         return list(filter(_is_liftable, found + self._compound_uses.get(concept, [])))
 
     @cached_property
@@ -117,7 +172,7 @@ class Copies:
 def _is_liftable(link: Stated) -> bool:
     """A link that speaks of a subject holds as it is stated, and not in each copy."""
     ends = *variables_of(link.antecedent), *variables_of(link.consequent)
-    return all([split_copy(end)[0] is NOBODY for end in ends])
+    return all(split_copy(end)[0] is NOBODY for end in ends)
 
 
 def _leading_away(

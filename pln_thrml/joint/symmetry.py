@@ -16,10 +16,10 @@ from pln_thrml.joint.formulas import Literal, Variable, sort_key
 from pln_thrml.joint.links import Links, Stated, ends_of
 from pln_thrml.joint.pairs import information
 from pln_thrml.joint.program import Block, Tie
-from pln_thrml.joint.reading import claims
+from pln_thrml.joint.reading import Reader, claims
 from pln_thrml.knowledge.connectives import is_literal
 from pln_thrml.knowledge.index import TermIndex
-from pln_thrml.knowledge.knowledge import Knowledge, Rule
+from pln_thrml.knowledge.knowledge import Adjacency, Knowledge, Rule
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, split_negation
 from pln_thrml.knowledge.terms import Term, is_ground
 from pln_thrml.knowledge.unification import Bindings, substitute, unify, variables
@@ -43,7 +43,9 @@ class Component:
         self.arrows: dict[Variable, list[tuple[Variable, float]]] = {}
         for tie in ties:
             first, second = tie.first.variable, tie.second.variable
-            self._ties.setdefault(_pair(self._numbers[first], self._numbers[second]), []).append(tie)
+            self._ties.setdefault(_pair(self._numbers[first], self._numbers[second]), []).append(
+                tie
+            )
             if tie.first[1:] == tie.second[1:] == (1, True) and not tie.is_mutual:
                 self.arrows.setdefault(first, []).append((second, tie.strength))
         self.left_out: list[Tie] = []
@@ -55,13 +57,19 @@ class Component:
         self._blocks: dict[_Pair, Block] = {}
         self._parents, self._depths = _search_tree(self._ties, len(self.members))
 
-    def has_other_links(self, member: Variable, links: Links) -> bool:
+    def is_led_to(self, member: Variable, reader: Reader) -> bool:
         """Whether some ground link that is not among these may conclude a member."""
-        incoming = links.reader.knowledge.incoming
+        return self._has_others(reader.ends(member), reader.knowledge.incoming)
+
+    def leads_elsewhere(self, member: Variable, reader: Reader) -> bool:
+        """Whether some such link may start from it."""
+        return self._has_others(reader.ends(member), reader.knowledge.outgoing)
+
+    def _has_others(self, ends: Sequence[Term], links: Adjacency) -> bool:
         return any(
-            link[0] == "Member" or link[1] not in self._numbers or link[1] == member
-            for end in links.reader.ends(member)
-            for link in incoming.get(end, ())
+            kind == "Member" or a == b or a not in self._numbers or b not in self._numbers
+            for end in ends
+            for kind, a, b in links.get(end, ())
         )
 
     def blocks_joining(self, members: Collection[Variable]) -> tuple[Block, ...]:
@@ -155,7 +163,9 @@ class Symmetry:
                     if end not in seen:
                         seen.add(end)
                         members.append(end)
-        return [Tie(*key, *claim[1:]) for key, found in stated.items() for claim in claims(1, found)]
+        return [
+            Tie(*key, *claim[1:]) for key, found in stated.items() for claim in claims(1, found)
+        ]
 
     def _links_at(self, member: Variable, links: Links, read: set[Term]) -> Iterator[Stated]:
         """The links and instances that touch a member, other than those already `read`."""

@@ -1,4 +1,4 @@
-"""The third stage: a factor graph, and the moments that it must be fitted to. Nothing is sampled."""
+"""The third stage: the factor graph of an oriented program. Nothing is sampled."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -54,7 +54,9 @@ def tabulate(
             start, acts = decisions.pop(variable)
             if variable in members:
                 drawn_as[variable] = builder.helper("drawn")
-                outside = [act for act in acts if set(cycle).isdisjoint(variables_of(act.condition))]
+                outside = [
+                    act for act in acts if set(cycle).isdisjoint(variables_of(act.condition))
+                ]
                 decisions[variable] = Decision(start, tuple(outside))
                 drawn = Act(Literal(drawn_as[variable]), (0.0, 1.0), 1.0, (), ())
                 start, acts = (1.0, 0.0), (drawn, *[act for act in acts if act not in outside])
@@ -65,12 +67,16 @@ def tabulate(
         if start and variable not in members:
             add_conclusion(builder, variable, acts, start)
     for group in program.groups:
-        add_group(builder, group, couplings, decisions, oriented.turns, drawn_as, oriented.assumptions)
+        add_group(
+            builder, group, couplings, decisions, oriented.turns, drawn_as, oriented.assumptions
+        )
     for veto in oriented.vetoes:
         _add_veto(builder, veto)
     observed = [observation.formula for level in oriented.levels for observation in level]
     outcomes = {formula: builder.outcome(formula) for formula in (*watched, *observed)}
-    subjects = [builder.outcome(part) for subject in program.subjects for part in conjuncts(subject)]
+    subjects = [
+        builder.outcome(part) for subject in program.subjects for part in conjuncts(subject)
+    ]
     graph = builder.graph(dict(subjects))
     return Tabulated(graph, tuple(builder.mechanisms), builder.nodes, outcomes)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from pln_thrml.joint.reading import Reader
-from pln_thrml.joint.formulas import NOBODY, Variable, split_copy, variables_of
 from pln_thrml.errors import PLNError
+from pln_thrml.joint.formulas import NOBODY, Variable, split_copy, variables_of
+from pln_thrml.joint.reading import Reader
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show, subterms
 from pln_thrml.knowledge.unification import Bindings, unify
