@@ -27,7 +27,7 @@ class Conclusion(TruthValue):
     chip_run: ChipRun | None = field(default=None, repr=False, compare=False)
     """What the answer took on the `tsu` back end."""
     method: str = "exact"
-    """What computed the strength. docs/operations.md lists the methods."""
+    """What computed the strength. docs/methods.md lists the methods."""
     coherence: Real = field(default=1.0, repr=False)
     """The share of a rule's confidence that its `conflict` left."""
 
