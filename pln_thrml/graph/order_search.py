@@ -26,7 +26,7 @@ from pln_thrml.graph.ordering import (
 _HARMLESS = 2  # summing out a node with so few neighbours never widens a graph that has loops
 _ENTRIES_A_STEP = 4000  # the table entries that take as long as one step of a search
 _RULES = 5  # after which come random restarts
-_RESTARTS = 8
+_RESTARTS = 64
 _NEAR_MISS = 3  # times the width: if no more nodes were left, a restart may succeed
 _HOPELESS = 5  # times the width that is allowed
 
@@ -47,14 +47,14 @@ def complete_order(
         return None
     best, fewest_left = None, len(neighbours)
     for tries, score in enumerate(_scores(neighbours, width), 1):
-        if tries > _RULES and fewest_left > _NEAR_MISS * width.neighbours:
-            break
         left = _copy(neighbours)
         order = eliminate_greedily(left, values, width, score)
         fewest_left = min(fewest_left, len(left))
         if not left:
             best, width = order, replace(width, entries=count_entries(order, values) - 1)
-        if best and width.entries < _ENTRIES_A_STEP * tries * len(neighbours):
+        is_not_worth_more = width.entries < _ENTRIES_A_STEP * tries * len(neighbours)
+        is_far_off = fewest_left > _NEAR_MISS * width.neighbours
+        if (best or tries >= _RULES) and (is_not_worth_more or is_far_off):
             break
     return None if best is None else start | best
 
