@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 import pytest
+from pln_thrml.compile.joint import binding
 
 import pln_thrml
 from benchmarks import knowledge_bases as shapes
 from benchmarks.knowledge_bases import fact, link
 from pln_thrml import ImpossibleError, KnowledgeBase, LimitError
-from pln_thrml.compile.joint import binding
 
 
 def base(*statements):

@@ -21,7 +21,9 @@ from pln_thrml.graph.factor_graph import Table
 MAX_MEASUREMENTS = 400
 _MAX_SAMPLED_MEASUREMENTS = 80
 _FIRST_RADIUS = 2.0
-_ROUGHEST = 0.02
+ROUGHEST = 0.02
+_LONGEST = 1024.0
+_BUSY = 1024
 _SCALINGS = 200
 _TINY = 1e-300
 
@@ -83,7 +85,7 @@ def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> 
 
     def visit(weights: Floats, roughness: float) -> _Point:
         nonlocal measurements
-        moments = measure(weights, roughness := max(min(roughness, _ROUGHEST), tolerance))
+        moments = measure(weights, roughness := max(min(roughness, ROUGHEST), tolerance))
         measurements += 1
         if measurements > (_MAX_SAMPLED_MEASUREMENTS if moments.stderr else MAX_MEASUREMENTS):
             raise ConvergenceError(
@@ -97,7 +99,7 @@ def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> 
         is_noise = _rms(gradient) <= 1.4 * tolerance and np.abs(gradient).max() <= 4 * tolerance
         return _Point(weights, moments, gradient, is_noise and moments.stderr <= tolerance)
 
-    point, radius = visit(start, _ROUGHEST), _FIRST_RADIUS
+    point, radius = visit(start, ROUGHEST), _FIRST_RADIUS
     step, progress = np.zeros_like(start), 0.0
     while not point.is_final:
         if point.moments.covariance is not None and len(start) > 1:
@@ -179,11 +181,15 @@ def _lone_steps(point: _Point, targets: Targets) -> Floats:
     odds = np.log(
         np.maximum(point.moments.inside, unseen) / np.maximum(point.moments.outside, unseen)
     )
-    steps, reach = np.zeros_like(odds), 512.0
-    for _ in range(42):
-        inside, outside, _ = _wanted(point.weights + steps, targets)
-        steps += reach * np.sign(np.log((inside + _TINY) / (outside + _TINY)) - odds - steps)
-        reach /= 2
+    # Bisection, but with many cuts at once where the arrays are too short to keep NumPy busy.
+    cuts = min(max(_BUSY // len(odds), 2), 64)
+    fractions = np.arange(1, cuts)[:, None] / cuts
+    steps, span = np.full_like(odds, -_LONGEST), 2 * _LONGEST
+    while span > 1e-9:
+        tried = steps + span * fractions
+        inside, outside, _ = _wanted(point.weights + tried, targets)
+        span /= cuts
+        steps += span * (np.log((inside + _TINY) / (outside + _TINY)) > odds + tried).sum(axis=0)
     return np.where(steps * point.gradient < 0, steps, 0.0)
 
 

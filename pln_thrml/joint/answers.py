@@ -1,6 +1,6 @@
 """Formulas put to one compiled model, which is kept for the next givens and settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from operator import attrgetter
@@ -11,7 +11,7 @@ from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import ImpossibleError, LimitError
 from pln_thrml.graph import FactorGraph
 from pln_thrml.joint.chains import Support
-from pln_thrml.joint.chances import Assumptions, opening
+from pln_thrml.joint.chances import MOST_LEFT_OPEN, Assumptions, opening
 from pln_thrml.joint.confidence import Confidences, confidences
 from pln_thrml.joint.formulas import Formula, Literal, conjuncts, is_reached, literals, variables_of
 from pln_thrml.joint.ground import ground, newly_reached
@@ -21,7 +21,7 @@ from pln_thrml.joint.model import Model, answer, clamp, compile_program
 from pln_thrml.joint.possibility import Possibility, impossible
 from pln_thrml.joint.reading import Reader, is_one_of
 from pln_thrml.joint.vocabulary import check_mentioned
-from pln_thrml.knowledge.evidence import in_order
+from pln_thrml.knowledge.evidence import ids_of, in_order
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.sampling import Estimate
@@ -29,7 +29,6 @@ from pln_thrml.settings import Settings
 
 MAX_EVIDENCE = 10_000_000
 _MOST_KEPT = 2
-_MOST_LEFT_OPEN = 1e-5
 
 
 @dataclass
@@ -49,10 +48,15 @@ class _Kept:
         return Possibility(self.model, self.watched)
 
     @cached_property
+    def evidence(self) -> tuple[Term, ...]:
+        sources = {id(claim.source): claim.source for _, claim in self.model.program.claims()}
+        return ids_of({statement for source in sources.values() for statement in source})
+
+    @cached_property
     def left_open(self) -> float:
         """No more than this of any probability comes from what certain statements leave open."""
         certain = [claim for _, claim in self.model.program.claims() if claim.strength in (0, 1)]
-        return min(2 * sum([opening(claim.confidence) for claim in certain]), _MOST_LEFT_OPEN)
+        return min(2 * sum([opening(claim.confidence) for claim in certain]), MOST_LEFT_OPEN)
 
 
 class Answers:
@@ -115,11 +119,17 @@ class Answers:
         return found
 
     def conclusions(self, with_evidence: bool = True) -> list[Conclusion]:
-        """One for each question. Listing the evidence of many can take longer than sampling."""
+        """One for each question.
+
+        The evidence of a single one is all of its model. That of each of many is its best chains,
+        and listing even those can take longer than sampling.
+        """
         if not any(self.reached):
             return list(map(self._unknown, self.questions))
         estimate, (values, supports) = self.estimate, self._confidences()
-        evidence = _evidence(supports) if with_evidence else [()] * len(supports)
+        evidence: Iterable[tuple[Term, ...]] = [()] * len(supports)
+        if with_evidence:
+            evidence = _evidence(supports) if supports[1:] else [self._kept.evidence]
         columns = estimate.probability[0].tolist(), values.tolist(), estimate.stderr[0].tolist()
         samples, graph, run, method = (
             estimate.samples,
@@ -181,11 +191,11 @@ def _needs_a_node(formula: Formula) -> bool:
 
 
 def _evidence(supports: Sequence[Support]) -> Iterator[tuple[Term, ...]]:
-    ids_of, total = cache(attrgetter("ids")), 0
+    names_of, total = cache(attrgetter("ids")), 0
     for support in supports:
         if (total := total + len(statements := list(support.statements()))) > MAX_EVIDENCE:
             raise LimitError(
                 f"these conclusions rest on more than the limit of {MAX_EVIDENCE:,} evidence ids"
                 " in all; use thrml-conclusions, which lists none"
             )
-        yield in_order([name for statement in statements for name in ids_of(statement)])
+        yield in_order([name for statement in statements for name in names_of(statement)])

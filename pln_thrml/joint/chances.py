@@ -13,6 +13,8 @@ Chances: TypeAlias = tuple[float, ...]
 
 OPENING = 1e-9
 """Over its weight, what a chance of 0 or 1 leaves open, so that an observation can overrule it."""
+MOST_LEFT_OPEN = 1e-5
+"""No probability above this is ever put down to such openings."""
 
 
 class Assumptions(NamedTuple):
@@ -23,6 +25,8 @@ class Assumptions(NamedTuple):
     """The chance when no link acts, if it is not to be the background that sets their chances."""
     favoured: int | None = None
     """The place of a value that gets half of what the unstated values of a `OneOf` share."""
+    tilt: float = 1.0
+    """Multiplies the votes of the links without exceptions, once more for each later value."""
     are_links_open: bool = True
     """If not, a link of strength 0 or 1 has no exceptions, whatever its confidence."""
 
@@ -43,6 +47,12 @@ def abstention(act: Act) -> float:
     """The chance that a link which fires does not act. Rounding must not give a statistic one."""
     rest = 1 - sum(act.chances)
     return rest if rest > 1e-15 * len(act.chances) else 0.0
+
+
+def is_certain(act: Act) -> bool:
+    return any(link.strength == 1 for link in act.links) or all(
+        link.strength == 0 for link in act.links
+    )
 
 
 def weight(confidence: float) -> float:
@@ -81,8 +91,20 @@ def usual_chances(variable: object, proposition: Proposition, assumptions: Assum
 def acts_of(
     links: Sequence[Link], proposition: Proposition, usual: Chances, assumptions: Assumptions
 ) -> list[Act]:
-    if not is_one_of(links[0].head):
-        return [_act(link, proposition, usual[1], assumptions) for link in links]
+    if is_one_of(links[0].head):
+        acts = [_row(row, proposition, usual, assumptions) for row in _rows(links)]
+    else:
+        acts = [_act(link, proposition, usual[1], assumptions) for link in links]
+    return acts if assumptions.tilt == 1 else [_tilted(act, assumptions.tilt) for act in acts]
+
+
+def _tilted(act: Act, tilt: float) -> Act:
+    value = act.chances.index(max(act.chances))
+    return act._replace(votes=act.votes * tilt ** min(value, 4)) if is_certain(act) else act
+
+
+def _rows(links: Sequence[Link]) -> list[list[Link]]:
+    """Links with one antecedent, each for another value, state one distribution together."""
     rows: dict[object, list[Link]] = {}
     for link in links:
         row = rows.setdefault((link.antecedent, link.choices, link.is_statistic), [])
@@ -90,7 +112,7 @@ def acts_of(
             rows[link] = [link]
         else:
             row.append(link)
-    return [_row(row, proposition, usual, assumptions) for row in rows.values()]
+    return list(rows.values())
 
 
 def as_implication(strength: float, usual: float, confidence: float) -> tuple[float, float]:

@@ -13,13 +13,16 @@ import numpy as np
 from pln_thrml.arrays import Floats
 from pln_thrml.joint.causal_order import condensed, steps_within
 from pln_thrml.joint.chains import Chains, Support
+from pln_thrml.joint.chances import MOST_LEFT_OPEN, is_certain, opening, weight
 from pln_thrml.joint.formulas import Formula, Literal, Variable, conjuncts, variables_of
 from pln_thrml.joint.influence import Probe, assumed_variables
 from pln_thrml.joint.model import Model
+from pln_thrml.joint.orient import Decision
 from pln_thrml.joint.overrides import Overrides
 from pln_thrml.joint.possibility import has_certain_links
-from pln_thrml.joint.program import Place, Source
+from pln_thrml.joint.program import Place, Program, Source
 from pln_thrml.joint.reading import is_one_of
+from pln_thrml.joint.votes import is_full_table
 
 _FORGIVEN = 0.1
 WORST_MISS = 0.1
@@ -33,6 +36,8 @@ class Misfit(NamedTuple):
     stated: float
     held: float
     confidence: float
+    overrules: bool = False
+    """It holds, but only by overruling statements of strength 0 or 1."""
 
 
 class Confidences(NamedTuple):
@@ -70,12 +75,33 @@ def misfits(model: Model) -> list[Misfit]:
             if (miss := abs(tie.strength - held)) > 1e-4:
                 left = tie.confidence * max(1 - miss / WORST_MISS, 0.0)
                 found.append(Misfit(tie.source, tie.strength, held, left))
-    for (_, claim, _), held in model.fitted.reached:
+    for (formula, claim, _), before, held in model.fitted.held:
         miss = abs(claim.strength - held) - (1 - claim.confidence) - 4 * model.fitted.error
         if miss > 1e-4:
             left = claim.confidence * max(1 - miss / WORST_MISS, 0.0)
             found.append(Misfit(claim.source, claim.strength, held, left))
+        elif abs(claim.strength - before) > WORST_MISS and not model.fitted.error:
+            overruled = _overruled(model.program, formula, min(before, 1 - before))
+            if overruled is not None:
+                left = claim.confidence * max(1 - weight(overruled) / weight(claim.confidence), 0.0)
+                found.append(Misfit(claim.source, claim.strength, held, left, overrules=True))
     return found
+
+
+def _overruled(program: Program, formula: Formula, rarity: float) -> float | None:
+    """If only what certain statements leave open allows a fact, the confidence of the weakest."""
+    if rarity > MOST_LEFT_OPEN:
+        return None
+    causes = dict.fromkeys(variables_of(formula))
+    certain: list[float] = []
+    for variable in (pending := list(causes)):
+        _, links, facts, usual, _ = program.propositions[variable]
+        stated = [*links, *usual, *(() if links else facts)]
+        certain += [claim.confidence for claim in stated if claim.strength in (0, 1)]
+        new = {parent for link in links for parent in link.parents()} - causes.keys()
+        causes |= dict.fromkeys(new)
+        pending += new
+    return min(certain) if certain and rarity <= 2 * sum(map(opening, certain)) else None
 
 
 def _fixed(probe: Probe) -> list[Literal]:
@@ -102,6 +128,8 @@ def _doubts(
         yield probe.of_even_shares(max(sizes)), 0.0
     if _may_hide_a_contradiction(probe):
         yield 3 * probe.of_exceptions(), 0.0
+    if any(map(_has_certain_rivals, probe.model.oriented.decisions.values())):
+        yield 2 * probe.of_deadlocks(), 0.0
     limit = (1 - _FORGIVEN) * values.max()
     weak: dict[Source, float] = {}
     places: dict[Variable, float] = {}
@@ -131,6 +159,15 @@ def _may_hide_a_contradiction(probe: Probe) -> bool:
         for found in program.propositions.values()
         for claim in (*found.facts, *[link for link in found.links if link.place is Place.OWN])
     )
+
+
+def _has_certain_rivals(decision: Decision) -> bool:
+    """Whether links without exceptions may fire together and vote for different values."""
+    if len(decision.acts) < 2:
+        return False
+    certain = [act for act in decision.acts if is_certain(act)]
+    values = {act.chances.index(max(act.chances)) for act in certain}
+    return len(values) > 1 and not is_full_table(certain)
 
 
 def _weakest_behind(probe: Probe, places: Mapping[Variable, float]) -> Floats:

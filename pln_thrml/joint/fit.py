@@ -8,11 +8,12 @@ time linear in its size, however many levels it has.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from pln_thrml.graph import FactorGraph, Factors, Table
-from pln_thrml.graph.fitting import Event, Fit, Measure, Targets, fit
+from pln_thrml.graph.fitting import ROUGHEST, Event, Fit, Measure, Moments, Targets, fit
 from pln_thrml.graph.marginals import needed_tables, renumbered, sizes_of, sum_out
 from pln_thrml.graph.ordering import Width
 from pln_thrml.joint.methods import FIT_SHARE, estimator, on_the_cpu, tolerance_of
@@ -25,12 +26,19 @@ _CHEAP = Width(neighbours=8, entries=2**26)
 _MOST_ENUMERATED = 2**18
 
 
+class Held(NamedTuple):
+    """The probability of an observation before its own level was fitted, and after."""
+
+    observation: Observation
+    before: float
+    after: float
+
+
 @dataclass(frozen=True)
 class Fitted:
     graph: FactorGraph
     """The whole model, with its subjects clamped."""
-    reached: Sequence[tuple[Observation, float]]
-    """Each observation with the probability that it had, once its own level was fitted."""
+    held: Sequence[Held]
     error: float
     """The standard error that sampled moments leave."""
 
@@ -44,7 +52,7 @@ def fit_facts(
     events = [[_event(tabulated, observation) for observation in level] for level in levels]
     estimate = estimator(on_the_cpu(settings), tabulated.mechanisms)
     biases: list[Table] = []
-    reached: list[tuple[Observation, float]] = []
+    held: list[Held] = []
     error = 0.0
     frontiers = None if tabulated.mechanisms else _frontiers(graph, events, biases)
     for level, all_events in zip(levels, events, strict=True):
@@ -57,12 +65,16 @@ def fit_facts(
         else:
             measure = by_marginals(_biased(graph, biases), own, estimate)
         if own:
-            found = _fit_level(measure, [level[place] for place in free], settings)
+            observations, before = (
+                [level[place] for place in free],
+                measure(np.zeros(len(own)), ROUGHEST),
+            )
+            found = _fit_level(measure, observations, before, settings)
             weights = zip(own, found.weights.tolist(), strict=True)
             biases += [event.table(weight) for event, weight in weights if weight]
-            reached += zip([level[place] for place in free], found.reached.tolist(), strict=True)
+            held += map(Held, observations, before.inside.tolist(), found.reached.tolist())
             error = max(error, found.error)
-    return Fitted(_biased(graph, biases), reached, error)
+    return Fitted(_biased(graph, biases), held, error)
 
 
 def _biased(graph: FactorGraph, biases: Sequence[Table]) -> FactorGraph:
@@ -74,11 +86,16 @@ def _event(tabulated: Tabulated, observation: Observation) -> Event:
     return Event((node,), np.arange(tabulated.graph.values[node]) == value)
 
 
-def _fit_level(measure: Measure, level: Sequence[Observation], settings: Settings) -> Fit:
+def _fit_level(
+    measure: Measure, level: Sequence[Observation], before: Moments, settings: Settings
+) -> Fit:
     strengths = np.array([observation.claim.strength for observation in level])
     pulls = np.array([observation.pull for observation in level])
     # A fact of strength 1 ends with a weight of at least its pull, and seldom needs more.
     start = pulls * ((strengths == 1) * 1.0 - (strengths == 0))
+    if not before.stderr:  # no weight moves what is impossible
+        is_fixed = (before.inside == 0) | (before.outside == 0)
+        strengths[is_fixed], start[is_fixed] = before.inside[is_fixed], 0.0
     targets = Targets(strengths, pulls, np.ones(len(level)))
     return fit(measure, targets, start, FIT_SHARE * tolerance_of(settings))
 

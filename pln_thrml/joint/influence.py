@@ -83,6 +83,11 @@ class Probe:
         """If certain links had none. Only a contradiction makes an answer depend on them."""
         return self._shift(self.model.program, self._assumptions._replace(are_links_open=False))
 
+    def of_deadlocks(self) -> Floats:
+        """If links without exceptions that contradict each other had other votes."""
+        tilted = [self._assumptions._replace(tilt=tilt) for tilt in (0.1, 10.0)]
+        return np.min([self._shift(self.model.program, each) for each in tilted], axis=0)
+
     @property
     def _assumptions(self) -> Assumptions:
         return self.model.oriented.assumptions

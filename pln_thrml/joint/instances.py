@@ -25,7 +25,15 @@ from pln_thrml.knowledge.grounding import (
 )
 from pln_thrml.knowledge.knowledge import Rule
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, is_connective
-from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_form, is_ground, show
+from pln_thrml.knowledge.terms import (
+    MAX_NESTING,
+    Term,
+    brief,
+    is_form,
+    is_ground,
+    is_variable,
+    show,
+)
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 
 MAX_STEPS = 4_000_000
@@ -34,6 +42,8 @@ _STEP = "thrml-step"
 """Wraps a goal that is to be shown by anything but a transitive rule."""
 _BY_RULE = "thrml-by-rule"
 """Wraps a goal that is to be shown by a rule, a fact with variables or a given."""
+_NAMED = "thrml-named"
+"""Wraps a goal that holds if it is stated, or is a premise of an instance that is about something."""
 _LEADS = "thrml-leads"
 """`(thrml-leads A B)` holds if concept links lead from A to B."""
 
@@ -156,6 +166,8 @@ class Binder:
             return [Clause(goal, self._premises(goal[1:]))]
         if is_form(goal, _LEADS, 2):
             return self._led_to(goal[1])
+        if is_form(goal, _NAMED, 1):
+            return _wrapped(_NAMED, self._by_mention(goal[1]))
         if is_form(goal, _BY_RULE, 1):
             return _wrapped(_BY_RULE, [*self._by_rules(goal[1]), *self._by_paths(goal[1])])
         if is_form(goal, _STEP, 1):
@@ -203,10 +215,26 @@ class Binder:
             return
         yield from map(Clause, self._knowledge.terms.candidates(pattern))
         yield from map(Clause, self._outline.named.candidates(pattern))
-        yield from (Clause(general, rule=general) for general in self._general_rates(pattern))
+        for general in self._general_rates(pattern):
+            yield Clause(general, rule=general)
+            if not is_variable(general):
+                yield Clause(general, ((_NAMED, general),), rule=general)
         if is_form(pattern, "Is", 2):
             for name in self._knowledge.one_ofs:
                 yield from map(Clause, self._reader.terms(("OneOf", name)).values())
+
+    def _by_mention(self, pattern: Term) -> Iterator[Clause]:
+        """So a base rate with variables ranges over the things that observations speak of."""
+        yield from map(Clause, [*self._knowledge.terms.candidates(pattern), *self._given])
+        for rule, premise in self._outline.premises.candidates(pattern):
+            antecedent, consequent = self._ends(rule)
+            parts = antecedent[1:] if is_connective(antecedent) and antecedent[0] == "And" else ()
+            others = [part for part in parts if part != premise and not is_form(part, "Not", 1)]
+            if set(variables(premise)) <= set(variables(tuple(others))):
+                yield Clause(premise, tuple(others), rule=rule.term)
+            for conclusion in atoms_of(consequent):
+                if not is_ground(conclusion):
+                    yield Clause(premise, ((_NAMED, conclusion), *others), rule=rule.term)
 
     def _concepts_of(self, subject: Term, concept: Term) -> Iterator[Clause]:
         copies = self._copies

@@ -36,7 +36,10 @@ def notes_on(answers: Answers, used: Collection[Statement]) -> Iterator[Note]:
             ):
                 yield Note(tie.source, THINNED)
     for misfit in misfits(model):
-        if abs(misfit.stated - misfit.held) > SLACK:
+        if misfit.overrules:
+            reason = "this overrules statements of strength 0 or 1, which make it impossible"
+            yield Note(misfit.source, reason, is_conflict=True)
+        elif abs(misfit.stated - misfit.held) > SLACK:
             yield Note(misfit.source, _conflict(misfit), is_conflict=True)
 
 

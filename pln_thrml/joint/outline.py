@@ -68,13 +68,19 @@ class Outline:
         """What rules conclude outside the copies, and if base rates may tie them, start from."""
         atoms = [atom for _, atom in self._knowledge.concluding.terms]
         if self._knowledge.has_base_rates:
-            atoms += [atom for rule in self.rules for atom in atoms_of(ends_of(rule)[0])]
+            atoms += self.premises.terms.values()
         return list(dict.fromkeys(renamed(atom) for atom in atoms if not is_about_subject(atom)))
+
+    @cached_property
+    def premises(self) -> TermIndex[tuple[Rule, Term]]:
+        index: TermIndex[tuple[Rule, Term]] = TermIndex()
+        index.terms = {(rule, a): a for rule in self.rules for a in atoms_of(ends_of(rule)[0])}
+        return index
 
     @cached_property
     def concepts_in_premises(self) -> list[Term]:
         """Those to which a rule asks whether some subject belongs."""
-        atoms = [atom for rule in self.rules for atom in atoms_of(ends_of(rule)[0])]
+        atoms = self.premises.terms.values()
         return list(dict.fromkeys(a[2] for a in atoms if is_about_subject(a) and is_ground(a[2])))
 
     @cached_property

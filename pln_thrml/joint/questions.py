@@ -1,7 +1,7 @@
 """What a question means: a proposition, a conditional, or every match of a pattern."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from pln_thrml.arrays import ratio
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
 from pln_thrml.joint.answers import Answers
-from pln_thrml.joint.formulas import Formula, variables_of
+from pln_thrml.joint.formulas import Formula, Variable, variables_of
 from pln_thrml.joint.ground import causes_of, scope_for
 from pln_thrml.joint.methods import tolerance_of
 from pln_thrml.joint.reading import Reader
@@ -40,6 +40,7 @@ class Asked(NamedTuple):
 class _Matches(NamedTuple):
     pattern: Term
     scope: Scope
+    causes: list[Variable]
     terms: list[Term]
     formulas: list[Formula]
 
@@ -77,7 +78,7 @@ def conclusions(
         if is_link(pattern) and not is_about_subject(pattern):
             stated = [t for t in knowledge.terms.candidates(pattern) if unify(pattern, t, {})]
             return list(_ask_apart(knowledge, sorted(stated, key=show), given, settings))
-        _, _, terms, formulas = _matches(knowledge, pattern, given)
+        *_, terms, formulas = _matches(knowledge, pattern, given)
         answers = Answers(knowledge, formulas, given, settings)
         found = zip(terms, answers.conclusions(with_evidence), strict=True)
         return list(compress(found, answers.reached))
@@ -94,21 +95,32 @@ def _checked(given: Sequence[Term]) -> list[Term]:
 def _matches(knowledge: Knowledge, pattern: Term, given: Sequence[Term]) -> _Matches:
     """These may be all that the knowledge names, so the latest are kept until that changes."""
     reader, pattern = Reader.of(knowledge), renamed(pattern)
-    with scope_for(knowledge, list(map(reader.formula, given))) as scope:
+    givens = list(map(reader.formula, given))
+    with scope_for(knowledge, givens) as scope:
+        causes: list[Variable] = []
+        if knowledge.concluding.terms and knowledge.has_base_rates:
+            # A base rate with variables reaches causes of the givens that nothing else names.
+            causes = causes_of(scope, [v for formula in givens for v in variables_of(formula)])
         kept: _Matches | None = knowledge.views.get(_Matches)
-        if not kept or kept[:2] != (pattern, scope):
-            found = _everything(scope) if is_variable(pattern) else _instances(scope, pattern)
+        if not kept or kept[:3] != (pattern, scope, causes):
+            found = [term for variable in causes for term in reader.terms(variable).values()]
+            if is_variable(pattern):
+                found += _everything(scope)
+            else:
+                found = list(
+                    _spelled_as(pattern, found + scope.binder.matches(spelled_out(pattern)))
+                )
             terms = sorted(set(filter(is_ground, found)), key=show)
             formulas = list(map(reader.formula, terms))
-            kept = knowledge.views[_Matches] = _Matches(pattern, scope, terms, formulas)
+            kept = knowledge.views[_Matches] = _Matches(pattern, scope, causes, terms, formulas)
     return kept
 
 
-def _instances(scope: Scope, pattern: Term) -> Iterator[Term]:
-    """In the pattern's own spelling."""
+def _spelled_as(pattern: Term, terms: Iterable[Term]) -> Iterator[Term]:
+    """Those of some spelled-out terms that match, in the pattern's own spelling."""
     spelled = spelled_out(pattern)
-    for match in scope.binder.matches(spelled):
-        if is_ground(match) and unify(spelled, match, bindings := Bindings()):
+    for term in filter(is_ground, terms):
+        if unify(spelled, term, bindings := Bindings()):
             yield substitute(pattern, bindings)
 
 
@@ -117,14 +129,12 @@ def _everything(scope: Scope) -> list[Term]:
     reader, knowledge = scope.reader, scope.knowledge
     named = [*reader.variables(), *scope.given]
     found = [term for variable in named for term in reader.terms(variable).values()]
-    patterns = [renamed(atom) for _, atom in knowledge.concluding.terms]
-    for pattern in dict.fromkeys([*patterns, ("Inheritance", "$subject", "$concept")]):
-        found += scope.binder.matches(pattern)
-    if knowledge.concluding.terms and knowledge.has_base_rates:
-        # A base rate with variables reaches causes that nothing else names.
-        formulas = map(reader.formula, filter(is_ground, found))
-        causes = causes_of(scope, [v for formula in formulas for v in variables_of(formula)])
-        found += [term for variable in causes for term in reader.terms(variable).values()]
+    patterns = [atom for _, atom in knowledge.concluding.terms]
+    patterns += [
+        term for term in knowledge.base_rates if not is_ground(term) and not is_variable(term)
+    ]
+    for pattern in dict.fromkeys(map(renamed, [*patterns, ("Inheritance", "$x", "$concept")])):
+        found += [pattern] if is_ground(pattern) else scope.binder.matches(spelled_out(pattern))
     return [term for term in found if not is_link(term) or term[0] == "Inheritance"]
 
 
