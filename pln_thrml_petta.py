@@ -1,10 +1,17 @@
-"""The sampled rules for PeTTa, whose `py-call` takes `module.function` and passes lists."""
+"""What PeTTa reaches with `py-call`, which takes `module.function` and passes lists."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.rules import calls as rules
+from pln_thrml_ext import on_petta
+
+
+def binding_file() -> str:
+    """The Prolog file that lib_thrml.metta loads."""
+    return str(Path(on_petta.__file__).with_name("binding.pl"))
 
 
 def _on_lists(rule: Callable[..., Conclusion]) -> Callable[..., list[Any]]:

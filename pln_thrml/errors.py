@@ -11,6 +11,10 @@ class ImpossibleError(PLNError):
     """What is given has probability 0."""
 
 
+class UnmentionedError(PLNError):
+    """The question names something that the knowledge never mentions."""
+
+
 class LimitError(PLNError):
     """The input is past a stated limit."""
 

@@ -18,11 +18,12 @@ from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import is_ground
 from pln_thrml.sampling import BACKENDS
 from pln_thrml.settings import DEFAULTS, QUERY_TOLERANCE
-from pln_thrml_ext import as_json
-from pln_thrml_ext.chips import read_chip
+from pln_thrml_ext import as_json, display
+from pln_thrml_ext.operations.chips import read_chip
 
 FILE = click.Path(path_type=Path, dir_okay=False)
 JSON = click.option("--json", "in_json", is_flag=True, help="Print JSON.")
+KB = click.option("--kb", metavar="NAME", help="One of the named knowledge bases in FILES.")
 OUTPUT = click.option("--output", "-o", type=FILE, help="The .metta file to write; else print.")
 _MISSING = {
     "hyperon": "MeTTa needs hyperon, and so Python 3.11 or 3.12",
@@ -61,7 +62,7 @@ def main(context: click.Context) -> None:
 @click.argument("file", type=FILE)
 def run(file: Path) -> None:
     """Run a MeTTa program of any size. Stops, with status 1, at an error or a failed test."""
-    from pln_thrml_ext.runner import Runner
+    from pln_thrml_ext.on_hyperon.runner import Runner
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # hyperon may loop where Python cannot raise
     for results in Runner(file.parent).run_file(file):
@@ -103,11 +104,17 @@ def _question(command: Callable[..., None]) -> click.Command:
             click.option(
                 "--chip", default="(Chip)", callback=_chip, help="Such as '(Chip (bits 10))'."
             ),
+            KB,
             JSON,
         ]
     ):
         command = decorate(command)
     return main.command()(command)
+
+
+def _load(files: tuple[Path, ...], name: str | None) -> pln_thrml.KnowledgeBase:
+    base = pln_thrml.load(*files)
+    return base if name is None else base.named(name)
 
 
 def _chosen(options: dict[str, Any]) -> dict[str, Any]:
@@ -119,9 +126,11 @@ def _print_json(value: object) -> None:
 
 
 @_question
-def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> None:
+def query(
+    files: tuple[Path, ...], term: str, kb: str | None, in_json: bool, **options: Any
+) -> None:
     """Ask the joint model of FILES about TERM. With variables, ask about every match."""
-    base, is_single = pln_thrml.load(*files), is_ground(read_term(term))
+    base, is_single = _load(files, kb), is_ground(read_term(term))
     if is_single:
         found = {pln_thrml.show(read_term(term)): base.query(term, **_chosen(options))}
     else:
@@ -135,9 +144,11 @@ def query(files: tuple[Path, ...], term: str, in_json: bool, **options: Any) -> 
 
 @_question
 @click.option("--plot", type=FILE, help="Draw it to an .svg or .png file; on tsu, the placement.")
-def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **options: Any) -> None:
+def explain(
+    files: tuple[Path, ...], term: str, kb: str | None, in_json: bool, plot: Path, **options: Any
+) -> None:
     """Answer TERM, and say what it rests on and what was set aside."""
-    found = pln_thrml.load(*files).explain(term, **_chosen(options))
+    found = _load(files, kb).explain(term, **_chosen(options))
     if plot:
         found.plot(plot)
     _print_json(as_json.of_explanation(found)) if in_json else click.echo(found)
@@ -145,10 +156,13 @@ def explain(files: tuple[Path, ...], term: str, in_json: bool, plot: Path, **opt
 
 @main.command()
 @click.argument("files", type=FILE, nargs=-1, required=True)
+@KB
 @JSON
-def check(files: tuple[Path, ...], in_json: bool) -> None:
-    """Find contradictions, and links that may mislead. The status is 1 if there are any."""
-    findings = pln_thrml.load(*files).check()
+def check(files: tuple[Path, ...], kb: str | None, in_json: bool) -> None:
+    """Find inert atoms, contradictions, and links that may mislead. Status 1 if there are any."""
+    base = _load(files, kb)
+    findings = base.check()
+    click.echo(f"{display.count_text(base.store.statement_count)}.", err=in_json)
     if in_json:
         _print_json([as_json.of_problem(*finding) for finding in findings])
     else:

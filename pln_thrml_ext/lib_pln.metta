@@ -30,9 +30,12 @@
 
 !(thrml-define &self |-)
 (@doc |-
-  (@desc "Every conclusion that one rule draws from one premise, or from two in their order")
+  (@desc "Every conclusion that one rule draws from one premise, or from two in either order")
   (@params ((@param "X, as (TERM (stv s c))") (@param "Y, which may be left out")))
   (@return "(TERM (stv s c)) for each conclusion"))
+
+!(thrml-define &self |~)
+(@doc |~ (@desc "Another name for |-"))
 
 !(thrml-define &self PLN.Query)
 (@doc PLN.Query
@@ -53,6 +56,20 @@
 (= (PLN.Config.MaxSteps) 100)
 (= (PLN.Config.TaskQueueSize) 10)
 (= (PLN.Config.BeliefQueueSize) 100)
+
+; PeTTaChainer's names (rTreutlein/PeTTaChainer). compileadd is in the main module.
+!(thrml-define &self set-base-rate)
+(@doc set-base-rate
+  (@desc "States a base rate in one named knowledge base, in place of an earlier one")
+  (@params ((@param "NAME") (@param "PATTERN") (@param "TRUTH, as (STV strength confidence)")))
+  (@return "()"))
+
+!(thrml-define &self query)
+(@doc query
+  (@desc "Answers from the joint model. In (Assuming FACTS GOAL), the facts are given")
+  (@params ((@param "STEPS, a whole number, which is unused") (@param "KB, such as a name used in compileadd")
+            (@param "QUESTION, as (: $proof TERM $tv)")))
+  (@return "(: (evidence ids…) TERM (STV s c)) for each match that evidence reaches"))
 
 ; What programs written for PeTTa take for granted.
 !(thrml-define &self test)

@@ -59,7 +59,7 @@
 (@doc thrml-set!
   (@desc "Changes a setting for all later calls")
   (@params ((@param "seed, tolerance, background, backend or chip")
-            (@param "In turn: a whole number; a standard error; a probability; gibbs, stock, exact or tsu; (Chip (rows 100) …)")))
+            (@param "In turn: a whole number; a standard error; a probability; auto, gibbs, stock, exact or tsu; (Chip (rows 100) …)")))
   (@return "()"))
 
 !(thrml-define! &self thrml-report)
@@ -98,6 +98,12 @@
   (@params ((@param "KB, a space or a tuple of sentences") (@param "The file's name as a string")))
   (@return "()"))
 
+!(thrml-define! &self thrml-observe)
+(@doc thrml-observe
+  (@desc "Adds a statement with a fresh evidence id, so that each observation counts")
+  (@params ((@param "KB, a space") (@param "TERM") (@param "TRUTH, as (stv strength confidence)")))
+  (@return "()"))
+
 !(thrml-define! &self thrml-query)
 (@doc thrml-query
   (@desc "Samples the joint model of all the knowledge that bears on a term")
@@ -112,6 +118,13 @@
             (@param "(given X (Not Y) …), which may be left out")))
   (@return "(TERM (stv s c)) for each"))
 
+!(thrml-define! &self thrml-count)
+(@doc thrml-count
+  (@desc "Adds up the strengths of the matches that evidence reaches")
+  (@params ((@param "KB, a space or a tuple of sentences") (@param "PATTERN")
+            (@param "(given X (Not Y) …), which may be left out")))
+  (@return "The expected number of true matches"))
+
 !(thrml-define! &self thrml-explain)
 (@doc thrml-explain
   (@desc "Answers as thrml-query does, and shows the statements used and those set aside")
@@ -125,5 +138,8 @@
   (@params ((@param "KB, a space")))
   (@return "()"))
 
-(: compileadd (-> Atom Atom %Undefined%))
-(= (compileadd $name $statement) (add-atom (context-space) $statement))
+!(thrml-define! &self compileadd)
+(@doc compileadd
+  (@desc "Adds (InKB NAME STATEMENT) to &self. Statements under different names stay apart")
+  (@params ((@param "NAME, of a knowledge base") (@param "STATEMENT")))
+  (@return "()"))

@@ -3,7 +3,7 @@
 from hyperon import Atom, MeTTa
 from hyperon.ext import register_atoms
 
-from pln_thrml_ext.dispatch import definer
+from pln_thrml_ext.on_hyperon.binding import definer
 
 
 @register_atoms(pass_metta=True)  # type: ignore[untyped-decorator]

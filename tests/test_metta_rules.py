@@ -8,7 +8,7 @@ from programs import about, error_message, result, results
 
 import pln_thrml as pln
 from pln_thrml.graph import ising_graph
-from pln_thrml_ext.dispatch import OPERATIONS
+from pln_thrml_ext.operations.table import OPERATIONS
 
 MP = "(thrml-mp (stv 0.8 0.9) (stv 0.9 0.85))"
 ONE = "(stv 1 1)"

@@ -39,6 +39,8 @@ class Finding(NamedTuple):
     statements: list[Statement]
 
     def __str__(self) -> str:
+        if not self.statements:
+            return self.problem
         return "\n  ".join([f"{self.problem}:", *map(str, self.statements)])
 
 

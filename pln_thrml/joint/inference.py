@@ -2,8 +2,7 @@
 
 from pln_thrml.joint.questions import conclusions
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import INFERRED, is_inferred
-from pln_thrml.knowledge.store import Store
+from pln_thrml.knowledge.statements import INFERRED
 from pln_thrml.knowledge.terms import Term
 from pln_thrml.settings import Settings
 
@@ -18,9 +17,3 @@ def inferred_sentences(knowledge: Knowledge, settings: Settings) -> list[Term]:
             truth = "stv", *conclusion
             sentences.append(("Sentence", (term, truth), (INFERRED, *conclusion.evidence)))
     return sentences
-
-
-def replace_inferred(store: Store, sentences: list[Term]) -> None:
-    """Swap the stored conclusions for new ones, all or none."""
-    old = [key for key, atom in store.atoms.terms.items() if is_inferred(atom)]
-    store.exchange(old, sentences)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pln_thrml.errors import PLNError
+from pln_thrml.errors import UnmentionedError
 from pln_thrml.joint.formulas import NOBODY, Variable, split_copy, variables_of
 from pln_thrml.joint.reading import Reader
 from pln_thrml.knowledge.knowledge import Knowledge
@@ -26,7 +26,7 @@ def check_mentioned(
     known = None if introduced is None else {part for term in introduced for part in subterms(term)}
     for variable in variables:
         if (unknown := _unknown_part(reader, variable, known)) is not None:
-            raise PLNError(
+            raise UnmentionedError(
                 f"the knowledge never mentions {brief(unknown)}"
                 + _suggestion(unknown, _mentions(reader.knowledge))
             )

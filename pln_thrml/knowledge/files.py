@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from pln_thrml.errors import PLNError, SourceError
+from pln_thrml.knowledge.named import under_name
 from pln_thrml.knowledge.reader import read_terms
 from pln_thrml.knowledge.terms import Term, is_form
 
@@ -33,14 +34,14 @@ def read_text(path: FilePath) -> str:
 
 
 def read_entries(text: str, source: object) -> Iterator[Entry]:
-    """The atoms and calls of a program. `!(compileadd kb ATOM)` is a spelling of the atom."""
+    """The atoms and calls of a program. `!(compileadd NAME ATOM)` spells `(InKB NAME ATOM)`."""
     is_call = False
     for line, term in read_terms(text, source):
         if term == "!":
             is_call = True
             continue
         if is_call and is_form(term, "compileadd", 2):
-            term, is_call = term[2], False
+            term, is_call = under_name(term[1], term[2]), False
         yield Entry(line, term, is_call)
         is_call = False
 

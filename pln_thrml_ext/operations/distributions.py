@@ -4,10 +4,10 @@ from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.terms import Term, brief
 from pln_thrml.rules.distributions import Distribution, dtv
 from pln_thrml.rules.premises import check_count
-from pln_thrml_ext.caller import Caller
-from pln_thrml_ext.operation import Operation
-from pln_thrml_ext.rule_operations import answer, as_premise
-from pln_thrml_ext.session import RuleCall
+from pln_thrml_ext.operations.caller import Caller
+from pln_thrml_ext.operations.operation import with_caller
+from pln_thrml_ext.operations.rules import as_premise
+from pln_thrml_ext.operations.session import RuleCall
 
 
 def distribute(caller: Caller, *arguments: Term) -> list[Term]:
@@ -31,9 +31,7 @@ def distribute(caller: Caller, *arguments: Term) -> list[Term]:
     distributions = [repeat(result, len(calls)) for result in results]
     if not all(distributions):
         raise PLNError(f"CALL is {brief(arguments[0])}; give a rule call, such as (thrml-mp A AB)")
-    return [answer(session, found) for found in distributions if found]
+    return [session.answer(found) for found in distributions if found]
 
 
-OPERATIONS = {
-    "thrml-dtv": Operation(distribute, needs_caller=True, unevaluated=1, most_arguments=1)
-}
+OPERATIONS = {"thrml-dtv": with_caller(distribute, 1)}

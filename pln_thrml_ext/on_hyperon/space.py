@@ -10,7 +10,8 @@ from hyperon import AbstractSpace, Atom, Bindings, BindingsSet, G, SpaceRef
 from pln_thrml.knowledge.store import Store
 from pln_thrml.knowledge.terms import Term, is_ground
 from pln_thrml.knowledge.unification import variables
-from pln_thrml_ext.atoms import Codec
+from pln_thrml_ext.on_hyperon.atoms import Codec
+from pln_thrml_ext.operations.session import Session
 
 _GLANCE = 2  # levels; the interpreter asks about every expression, and most match nothing
 _fresh_ids = count(2**48)  # far above those that hyperon gives its own variables
@@ -18,8 +19,9 @@ _spaces: WeakValueDictionary[str, "StoreSpace"] = WeakValueDictionary()
 
 
 class StoreSpace(AbstractSpace):
-    def __init__(self, store: Store, codec: Codec) -> None:
-        self.store, self.codec = store, codec
+    def __init__(self, store: Store, codec: Codec, session: Session | None = None) -> None:
+        """The `&self` of a runner may bring the session that its operations are to use."""
+        self.store, self.codec, self.session = store, codec, session
 
     def share(self) -> SpaceRef:
         """Hand the space to hyperon, which then keeps it alive."""
@@ -96,7 +98,6 @@ def _fresh_names(term: Term) -> dict[str, str]:
     return {name: f"{name.partition('#')[0]}#{next(_fresh_ids)}" for name in variables(term)}
 
 
-def store_behind(space: Atom) -> Store | None:
-    """The store of one of our spaces. It goes by the printed address, as `get_payload` aborts."""
-    found = _spaces.get(str(space).removeprefix("ModuleSpace(").removesuffix(")"))
-    return found.store if found else None
+def ours_behind(space: Atom) -> StoreSpace | None:
+    """This goes by the printed address, as `get_payload` aborts on a native space."""
+    return _spaces.get(str(space).removeprefix("ModuleSpace(").removesuffix(")"))

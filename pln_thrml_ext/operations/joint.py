@@ -2,15 +2,13 @@
 
 from pln_thrml.errors import PLNError
 from pln_thrml.joint import explanation, inference, questions
+from pln_thrml.joint.counting import expected_count
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import is_inferred
 from pln_thrml.knowledge.terms import Term, brief, quote
 from pln_thrml.rules.premises import check_count
-from pln_thrml_ext import native
-from pln_thrml_ext.caller import Caller
-from pln_thrml_ext.operation import Operation
-from pln_thrml_ext.rule_operations import answer, describe
-from pln_thrml_ext.space import store_behind
+from pln_thrml_ext.operations.caller import Caller
+from pln_thrml_ext.operations.operation import with_caller
+from pln_thrml_ext.operations.rules import describe
 
 
 def _question(caller: Caller, arguments: Term, name: str) -> tuple[Knowledge, Term, list[Term]]:
@@ -22,13 +20,21 @@ def _question(caller: Caller, arguments: Term, name: str) -> tuple[Knowledge, Te
 
 
 def query(caller: Caller, *arguments: Term) -> list[Term]:
-    asked = questions.query(*_question(caller, arguments, "TERM"), caller.session.settings)
-    return [answer(caller.session, asked.conclusion)]
+    session = caller.session
+    asked = questions.query(*_question(caller, arguments, "TERM"), session.settings)
+    results = [session.answer(asked.conclusion)]
+    return results if asked.is_reached else session.unknown(results, arguments[1])
 
 
 def conclusions(caller: Caller, *arguments: Term) -> list[Term]:
-    found = questions.conclusions(*_question(caller, arguments, "PATTERN"), caller.session.settings)
-    return [(term, ("stv", value.strength, value.confidence)) for term, value in found]
+    session = caller.session
+    found = questions.conclusions(*_question(caller, arguments, "PATTERN"), session.settings)
+    results: list[Term] = [(term, session.answer(conclusion)) for term, conclusion in found]
+    return results or session.unknown([], arguments[1])
+
+
+def count(caller: Caller, *arguments: Term) -> list[Term]:
+    return [expected_count(*_question(caller, arguments, "PATTERN"), caller.session.settings)]
 
 
 def explain(caller: Caller, *arguments: Term) -> list[Term]:
@@ -49,27 +55,21 @@ def explain(caller: Caller, *arguments: Term) -> list[Term]:
         ("conflicts", *conflicts),
         ("strengths", *found.strengths.items()),
     )
-    return [report]
+    return caller.session.worded([report], found)
 
 
 def infer(caller: Caller, *arguments: Term) -> list[Term]:
     check_count(len(arguments), ["KB"])
-    space = caller.resolve(*arguments)
-    if isinstance(space, list):
-        raise PLNError("KB is a tuple, which cannot hold new atoms; give a space such as &self")
-    store = caller.store(space)
-    sentences = inference.inferred_sentences(store.knowledge, caller.session.settings)
-    if store_behind(space):
-        inference.replace_inferred(store, sentences)
-    else:
-        old = list(filter(is_inferred, store.atoms.terms.values()))
-        native.exchange(space, old, sentences, caller.session.codec)
+    kb = caller.select(arguments[0])
+    sentences = inference.inferred_sentences(caller.knowledge(kb), caller.session.settings)
+    kb.space.replace_inferred(kb.name, sentences)
     return [()]
 
 
 OPERATIONS = {
-    "thrml-query": Operation(query, needs_caller=True, unevaluated=1, most_arguments=3),
-    "thrml-conclusions": Operation(conclusions, needs_caller=True, unevaluated=1, most_arguments=3),
-    "thrml-explain": Operation(explain, needs_caller=True, unevaluated=1, most_arguments=3),
-    "thrml-infer!": Operation(infer, needs_caller=True, unevaluated=1, most_arguments=1),
+    "thrml-query": with_caller(query, 3),
+    "thrml-conclusions": with_caller(conclusions, 3),
+    "thrml-count": with_caller(count, 3),
+    "thrml-explain": with_caller(explain, 3),
+    "thrml-infer!": with_caller(infer, 1),
 }

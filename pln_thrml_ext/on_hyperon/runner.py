@@ -10,21 +10,24 @@ from pln_thrml.knowledge.files import Entry, read_entries, read_text
 from pln_thrml.knowledge.reader import unquote
 from pln_thrml.knowledge.store import Store, paused_collector
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_string, leaves, show
-from pln_thrml_ext import interrupts, native
-from pln_thrml_ext.atoms import Codec
-from pln_thrml_ext.caller import as_space
-from pln_thrml_ext.space import StoreSpace
+from pln_thrml_ext.on_hyperon import interrupts
+from pln_thrml_ext.on_hyperon.atoms import Codec
+from pln_thrml_ext.on_hyperon.interpreter import space_atom
+from pln_thrml_ext.on_hyperon.native import NativeSpace
+from pln_thrml_ext.on_hyperon.space import StoreSpace
+from pln_thrml_ext.operations.session import Session
 
 
 class Runner:
     def __init__(self, folder: Path, cancellable: bool = False) -> None:
         """A `cancellable` runner steps through each call, which is slower, to hear Ctrl-C."""
-        self.store = Store()
+        self.store, self.session = Store(), Session(folder)
         self._folder, self._cancellable = folder, cancellable
         self._imported: set[Path] = set()
         self._bound: set[Term] = set()
         # Hyperon asks the space while it starts, before there is a tokenizer to read with.
-        space = StoreSpace(self.store, Codec(MeTTa(env_builder=Environment.test_env()).tokenizer()))
+        first_codec = Codec(MeTTa(env_builder=Environment.test_env()).tokenizer())
+        space = StoreSpace(self.store, first_codec, self.session)
         environment = Environment.custom_env(str(folder))  # type: ignore[arg-type]
         self.metta = MeTTa(space=space.share(), env_builder=environment)
         self._codec = space.codec = Codec(self.metta.tokenizer())
@@ -46,17 +49,24 @@ class Runner:
             entries = list(read_entries(text, source))
         for entry in entries:
             if entry.is_call:
-                yield self._call(entry, source, folder or self._folder)
-            elif self._bound and not self._bound.isdisjoint(leaves(entry.term)):
-                atom = self.metta.parse_single(show(entry.term))
-                self.store.add(self._codec.to_term(atom), source, entry.line)
+                yield self.call(entry, source, folder)
             else:
-                self.store.add(entry.term, source, entry.line)
+                self.add(entry, source)
 
-    def _call(self, entry: Entry, source: object, folder: Path) -> list[Atom]:
+    def add(self, entry: Entry, source: object) -> None:
+        term = entry.term
+        if self._bound and not self._bound.isdisjoint(leaves(term)):
+            term = self.to_term(self.metta.parse_single(show(term)))
+        self.store.add(term, source, entry.line)
+
+    def to_term(self, atom: Atom) -> Term:
+        return self._codec.to_term(atom)
+
+    def call(self, entry: Entry, source: object, folder: Path | None = None) -> list[Atom]:
+        """The results of a call, whose imports start from `folder`."""
         line, call, _ = entry
         is_import = is_form(call, "import!", 2)
-        if is_import and (path := _local_file(call[2], folder)):
+        if is_import and (path := _local_file(call[2], folder or self._folder)):
             self._import(call[1], path)
             results = [self._codec.to_atom(())]
         else:
@@ -101,11 +111,9 @@ class Runner:
         if show(module).partition(":")[0] == "pln_thrml_ext":
             return
         for result in self._evaluate(("mod-space!", module)):
-            if space := as_space(self._codec.to_term(result)):
+            if space := space_atom(self._codec.to_term(result)):
                 try:
-                    imported = Store(native.read(space, native.STATEMENTS, self._codec))
-                    for statement in imported.knowledge:
-                        self.store.knowledge.add(statement)
+                    self.store.adopt(NativeSpace(space.get_object(), self._codec).read())
                 except PLNError as error:
                     raise PLNError(f"{show(module)}: {error}") from None
 

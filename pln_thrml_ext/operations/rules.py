@@ -13,9 +13,9 @@ from pln_thrml.knowledge.terms import Term, is_form, is_variable, show
 from pln_thrml.rules import calls as rules
 from pln_thrml.rules.distributions import LEVELS, Distribution
 from pln_thrml.rules.premises import Malformed, check_count
-from pln_thrml_ext.chips import read_chip
-from pln_thrml_ext.operation import Operation
-from pln_thrml_ext.session import RuleCall, Session
+from pln_thrml_ext.operations.chips import read_chip
+from pln_thrml_ext.operations.operation import Operation
+from pln_thrml_ext.operations.session import RuleCall, Session
 
 _MOST_ENTRIES_SHOWN = 500
 
@@ -37,12 +37,6 @@ def as_value(term: Term) -> Term:
     return Malformed(show(term))
 
 
-def answer(session: Session, conclusion: Conclusion) -> Term:
-    """The `stv` of a conclusion, which is kept for a report."""
-    session.recent.appendleft(conclusion)
-    return "stv", *conclusion
-
-
 def _rule(rule: Callable[..., Conclusion], *forms: str) -> Operation:
     """Each of `forms` names the premises of one way to call the rule."""
     return Operation(partial(_apply, rule, [form.split() for form in forms]))
@@ -52,7 +46,7 @@ def _apply(
     rule: Callable[..., Conclusion], forms: list[list[str]], session: Session, *premises: Term
 ) -> list[Term]:
     check_count(len(premises), *forms)
-    result = answer(session, rule(*map(as_premise, premises), **vars(session.settings)))
+    result = session.answer(rule(*map(as_premise, premises), **vars(session.settings)))
     if session.calls is not None:
         session.calls.append(RuleCall(rule, premises, result))
     return [result]

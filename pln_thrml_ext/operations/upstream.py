@@ -9,13 +9,13 @@ from pln_thrml.knowledge.statements import normalise, parse
 from pln_thrml.knowledge.terms import Term, brief, is_form
 from pln_thrml.proofs import search
 from pln_thrml.proofs.derived import Derived, conclude
-from pln_thrml.proofs.forward import Forward, Sentence
+from pln_thrml.proofs.forward import Claim, Forward, Sentence
 from pln_thrml.proofs.truth_functions import TRUTH_FUNCTIONS, apply
 from pln_thrml.rules.premises import check_count, check_premises
-from pln_thrml_ext.caller import Caller
-from pln_thrml_ext.operation import Operation
-from pln_thrml_ext.rule_operations import answer, as_premise
-from pln_thrml_ext.session import Session
+from pln_thrml_ext.operations.caller import Caller
+from pln_thrml_ext.operations.operation import Operation, with_caller
+from pln_thrml_ext.operations.rules import as_premise
+from pln_thrml_ext.operations.session import Session
 
 _LIMITS = {"maxsteps": 100, "taskqueuesize": 10, "beliefqueuesize": 100}
 _STRENGTH_TOLERANCE = 0.005
@@ -24,7 +24,7 @@ _OTHER_TOLERANCE = 1e-5
 
 def _truth_function(name: str, session: Session, *premises: Term) -> list[Term]:
     conclusion = apply(name, [*map(as_premise, premises)], session.settings)
-    return [answer(session, conclusion)] if conclusion else []
+    return [session.answer(conclusion)] if conclusion else []
 
 
 def _forward(caller: Caller) -> Forward:
@@ -32,28 +32,35 @@ def _forward(caller: Caller) -> Forward:
 
 
 def _truth_values(values: Sequence[Derived], session: Session) -> list[Term]:
-    return [("stv", *conclusion) for conclusion in conclude(values, session.settings)]
+    return list(map(session.answer, conclude(values, session.settings)))
 
 
 def infer(caller: Caller, *premises: Term) -> list[Term]:
     names = check_count(len(premises), ["X"], ["X", "Y"])
-    claims: list[Term] = []
+    claims: list[Claim] = []
     for name, premise in zip(names, premises, strict=True):
         if type(premise) is not tuple or len(premise) != 2:
             raise PLNError(f"{name} is {brief(premise)}; give (TERM (stv strength confidence))")
         (value,) = check_premises([as_premise(premise[1])], [name])
-        claims += normalise(premise[0]), Derived(*value)
+        claims.append((normalise(premise[0]), Derived(*value)))
     forward = _forward(caller)
-    found = list(forward.from_one(*claims) if len(premises) == 1 else forward.from_two(*claims))
+    if len(claims) == 1:
+        found = list(forward.from_one(*claims[0]))
+    else:  # where both orders fit a rule, the one given says which way the conclusion runs
+        x, y = claims
+        found = list(forward.from_two(*x, *y)) or list(forward.from_two(*y, *x))
     values = _truth_values([value for _, value in found], caller.session)
     return [(term, value) for (term, _), value in zip(found, values, strict=True)]
 
 
+def check_limit(name: str, value: Term) -> int:
+    if type(value) is not int or value < 0:
+        raise PLNError(f"{name} is {brief(value)}; give a whole number, 0 or more")
+    return value
+
+
 def _limits(given: Sequence[Term]) -> list[int]:
-    for name, value in zip(_LIMITS, given, strict=False):
-        if type(value) is not int or value < 0:
-            raise PLNError(f"{name} is {brief(value)}; give a whole number, 0 or more")
-    return [*given, *list(_LIMITS.values())[len(given) :]]
+    return [*map(check_limit, _LIMITS, given), *list(_LIMITS.values())[len(given) :]]
 
 
 def query(caller: Caller, *arguments: Term) -> list[Term]:
@@ -64,7 +71,9 @@ def query(caller: Caller, *arguments: Term) -> list[Term]:
     effort = search.EFFORT * max(steps // _LIMITS["maxsteps"], 1)
     knowledge = caller.knowledge(caller.resolve(*dict.fromkeys(arguments[:position])))
     proved = search.prove(knowledge, arguments[position], caller.session.settings, effort)
-    return [(answer(caller.session, proved), proved.evidence) if proved else ()]
+    if not proved:
+        return caller.session.unknown([()], arguments[position])
+    return [(caller.session.answer(proved), proved.evidence)]
 
 
 def derive(caller: Caller, *arguments: Term) -> list[Term]:
@@ -113,8 +122,9 @@ def _agree(a: Term, b: Term, tolerance: float) -> bool:
 
 
 OPERATIONS = {name: Operation(partial(_truth_function, name)) for name in TRUTH_FUNCTIONS} | {
-    "|-": Operation(infer, needs_caller=True, most_arguments=2),
-    "PLN.Query": Operation(query, needs_caller=True, unevaluated=1, most_arguments=6),
-    "PLN.Derive": Operation(derive, needs_caller=True, unevaluated=2, most_arguments=6),
-    "test": Operation(test, needs_caller=True, unevaluated=2, most_arguments=2),
+    "|-": with_caller(infer, 2, unevaluated=()),
+    "|~": with_caller(infer, 2, unevaluated=()),
+    "PLN.Query": with_caller(query, 6),
+    "PLN.Derive": with_caller(derive, 6, unevaluated=(0, 1)),
+    "test": with_caller(test, 2, unevaluated=(0, 1)),
 }

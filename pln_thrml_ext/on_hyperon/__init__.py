@@ -1,0 +1,1 @@
+"""The operations bound to hyperon."""

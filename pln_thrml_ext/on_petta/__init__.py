@@ -1,0 +1,1 @@
+"""The operations bound to PeTTa, whose Python has no hyperon."""

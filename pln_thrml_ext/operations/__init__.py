@@ -1,0 +1,1 @@
+"""Each MeTTa operation, written once on plain terms. Nothing here imports an interpreter."""
