@@ -31,9 +31,8 @@ define_thrml_library(Library) :-
     ).
 
 is_taken(Name) :-
-    \+ operation(Name),
-    user:translated_from(_, [=, [Name|_], _]),
-    !.
+    user:fun(Name),
+    \+ operation(Name).
 
 define(Name, Type) :-
     assertz(operation(Name)),
