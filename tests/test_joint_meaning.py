@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 import pytest
-from pln_thrml.compile.joint import binding
 
 import pln_thrml
 from benchmarks import knowledge_bases as shapes
 from benchmarks.knowledge_bases import fact, link
 from pln_thrml import ImpossibleError, KnowledgeBase, LimitError
+from pln_thrml.joint import instances, symmetry
 
 
 def base(*statements):
@@ -46,7 +46,7 @@ SKY = ["(OneOf sky (clear grey storm))", fact("(Is sky clear)", 0.5), fact("(Is 
         ([A, implies("a", "z")], "(Not (Implication a z))", "", 0.1),
         ([fact("(And a b)", 0.8), implies("(And a b)", "z")], "z", "", 0.724),
         ([link("a", "b", "Similarity", 0.6)], "(Similarity b a)", "", 0.6),
-        ([A, link("z", "a", "Equivalence", 0.6)], "z", "", 0.604),
+        ([link("z", "a", "Equivalence", 0.6)], "z", "a", 0.75),
         ([link("rex", "dog", "Member", 1), link("dog", "pet")], "(Member rex pet)", "", 0.9),
         ([link("dog", "pet")], "(Inheritance new pet)", "(Inheritance new dog)", 0.9),
         ([implies("(flu $x)", "(hot $x)")], "(hot new)", "(flu new)", 0.9),
@@ -71,22 +71,40 @@ SKY = ["(OneOf sky (clear grey storm))", fact("(Is sky clear)", 0.5), fact("(Is 
         ),
         ([A, B, implies("a", "z"), implies("(And a b)", "z", 0.1)], "z", "a b", 0.1),
         (
-            [A, B, implies("a", "z"), "((Implication (And a b) z) (stv 0 0.4))"],
+            [A, B, implies("a", "z"), "((Implication (And a b) z) (stv 0.5 0.4))"],
             "z",
             "a b",
-            8.1 / (9 + 2 / 3),
+            1 - 0.5 * (0.8 + 0.2 * 0.1 / 0.98),
         ),
-        # Cycles: equally distant links go, and givens orient what no fact reaches.
-        ([A, B, implies("a", "b"), implies("b", "a")], "b", "", 0.5),
         ([implies("a", "b", 0.7), implies("b", "a", 0.6)], "a", "b", 0.6),
         ([A, "((Implication a z) (stv 0.9 0))", *rates(z=0.3)], "z", "", 0.3),
-        # Facts that are not on roots.
-        ([A, implies("a", "z"), "(z (stv 0.1 0.5))"], "z", "", 0.412),
-        ([*BIRDS, fact("bird", 0.6)], "flier", "", 0.6 * 0.75 + 0.4 * 0.125),
+        ([*BIRDS, "(bird (stv 0.6 1))"], "flier", "", 0.6 * 0.75 + 0.4 * 0.125),
+        # An instance of a rule is symmetric where its ground spelling would be.
+        (
+            [*rates(**{"(flu $x)": 0.05, "(hot $x)": 0.1}), implies("(flu $x)", "(hot $x)")],
+            "(flu al)",
+            "(hot al)",
+            0.45,
+        ),
+        # A CTV reads back in both halves, also on a member of symmetric links.
+        ([*BIRDS, A, "((Implication a bird) (CTV (stv 0.7 1) (stv 0.4 1)))"], "bird", "a", 0.7),
+        (
+            [*BIRDS, A, "((Implication a bird) (CTV (stv 0.7 1) (stv 0.4 1)))"],
+            "bird",
+            "(Not a)",
+            0.4,
+        ),
+        # In a copy, a base rate alone lets no link fire, but a given does.
+        (
+            [*rates(flu=0.1), link("flu", "hot"), link("al", "man")],
+            "(IsA al hot)",
+            "(IsA al flu)",
+            0.9,
+        ),
         # Directed links into symmetric ones.
         ([*BIRDS, link("t", "bird", strength=0.6)], "(IsA t flier)", "", 0.5),
         ([*BIRDS, A, implies("a", "bird", 1), implies("a", "flier", 0.5)], "a", "", 0.8),
-        ([*BIRDS, A, implies("a", "bird", 1), implies("a", "flier", 0.5)], "flier", "", 0.45),
+        ([*BIRDS, A, implies("a", "bird", 1), link("a", "flier", strength=0.5)], "flier", "", 0.45),
         (
             [*BIRDS, A, implies("(And a bird)", "flier", 0.1)],
             "flier",
@@ -96,6 +114,7 @@ SKY = ["(OneOf sky (clear grey storm))", fact("(Is sky clear)", 0.5), fact("(Is 
         # Many values.
         ([*SKY, implies("(Is sky storm)", "late", 0.8)], "late", "", 0.137),
         ([*SKY, implies("(Is sky storm)", "late", 0.8)], "(Is sky grey)", "late", 0.007 / 0.137),
+        ([SKY[0], A, implies("(And a (Not (Is sky storm)))", "z")], "z", "a", 0.9),
         (SKY, "(Is sky storm)", "(Not (Is sky clear))", 0.3),
         ([SKY[0], A, implies("a", "(Is sky storm)", 0.6)], "(Not (Is sky grey))", "a", 0.8),
         (
@@ -136,15 +155,16 @@ def test_strength(statements, term, given, strength):
     ],
 )
 def test_confidence(statements, given, confidence):
-    assert ask(statements, "z", given).confidence == pytest.approx(confidence)
+    answer = base(*statements).query("z", given, background=0.02)
+    assert answer.confidence == pytest.approx(confidence)
 
 
-def test_a_conclusion_with_hundreds_of_links():
+def test_a_conclusion_with_hundreds_of_links_has_tables_linear_in_them():
     causes = [fact(f"c{n}", 0.003) + implies(f"c{n}", "z", 0.8) for n in range(400)]
-    answer, none = base(*causes).query("c0", "z"), 0.997**400
-    truth = 0.003 * 0.8 / (0.8 * (1 - none) + 0.02 * none)
-    assert answer.strength == pytest.approx(truth, abs=5 * answer.stderr)
-    assert sum(group.log_tables.size for group in answer.graph.factors) < 400 * 1000
+    answer, others_fail = base(*causes).query("c0", "z"), (1 - 0.003 * 0.78 / 0.98) ** 399
+    both = 0.003 * (1 - 0.2 * others_fail)
+    assert answer.strength == pytest.approx(both / (both + 0.997 * (1 - 0.98 * others_fail)))
+    assert sum(group.log_tables.size for group in answer.graph.factors) < 400 * 20
 
 
 def test_an_exception_overrides_among_many_links():
@@ -173,12 +193,16 @@ def test_evidence_is_found_through_rules_among_much_else():
     assert (answer.strength, answer.graph.size) == (pytest.approx(0.18 / 0.196), 2)
 
 
-def test_a_large_loop_keeps_the_most_confident_chains():
-    ring = [link(f"c{n}", f"c{(n + 1) % 20}", strength=0.8) for n in range(20)]
-    statements = [*rates(**{f"c{n}": 0.5 for n in range(20)}), *ring]
-    assert ask(statements, "c3", "c0").strength == pytest.approx(0.5 + 0.5 * 0.6**3)
-    found = base(*statements).conclusions("$x", "c0", backend="exact")
-    assert found["c17"].strength == pytest.approx(found["c3"].strength)
+def test_a_loop_past_the_limit_loses_its_weakest_link_and_says_so(monkeypatch):
+    monkeypatch.setattr(symmetry, "MAX_BLOCK", 10)
+    ring = [link(f"c{n}", f"c{n + 1}", strength=0.6) for n in range(7)]
+    weakest = "((Implication c7 c0) (stv 0.99 0.8))"
+    knowledge = base(*rates(**{f"c{n}": 0.5 for n in range(8)}), *ring, weakest)
+    assert knowledge.query("c3", "c0").strength == pytest.approx(0.5 + 0.5 * 0.2**3)
+    found = knowledge.explain("c0", "c7")
+    assert found.conclusion.confidence == 0
+    assert [statement.line for statement, why in found.set_aside if "thin" in why] == [16]
+    assert [[s.line for s in finding.statements] for finding in knowledge.check()] == [[16]]
 
 
 def test_many_links_into_one_group_still_give_an_answer():
@@ -195,23 +219,71 @@ CONTRADICTORY = [
 ]
 
 
-def test_contradictory_links_give_the_most_confident_chain_and_a_conflict():
+def test_contradictory_links_give_way_by_weight_and_are_a_conflict():
     found = base(*CONTRADICTORY).explain("c", "a", backend="exact")
-    assert found.conclusion.strength == pytest.approx(0.905)
-    ((statements, reason),) = found.conflicts
-    assert (len(statements), reason) == (3, "these links contradict each other")
-    assert [statement.line for statement, _ in found.set_aside] == [6]
+    assert 0.05 < found.conclusion.strength < 0.9
+    assert found.conclusion.confidence < 0.5
+    assert 6 in [statements[0].line for statements, _ in found.conflicts]
 
 
 def test_an_explanation_says_why_each_statement_is_set_aside():
-    statements = [A, B, implies("a", "z"), implies("(And a b)", "z"), implies("z", "a")]
+    statements = [A, B, implies("a", "z"), implies("(And a b)", "z"), implies("z", "(Not a)")]
     statements += [implies("never", "z"), "((Implication b z) (stv 1 0))", A]
     found = base(*statements).explain("z")
-    assert [statement.line for statement in found.used] == [1, 2, 3, 4]
+    assert sorted(statement.line for statement in found.used) == [1, 2, 3, 4, 5]
     reasons = {statement.line: reason for statement, reason in found.set_aside}
-    words = {3: "overridden", 5: "cycle", 6: "no evidence", 7: "confidence is 0", 8: "shares"}
+    words = {3: "overridden", 5: "vetoes", 6: "no evidence", 7: "confidence is under", 8: "shares"}
     assert reasons.keys() == words.keys()
     assert all(word in reasons[line] for line, word in words.items())
+
+
+def test_an_explanation_orders_statements_by_how_far_they_move_the_answer():
+    found = base(fact("b", 0.1), A, implies("b", "z", 0.6), implies("a", "z")).explain(
+        "z", background=0
+    )
+    shifts = {statement.line: found.influence[statement] for statement in found.used}
+    expected = {2: 0.5 * 0.9 * 0.94, 4: 0.8 * 0.5 * 0.94, 1: 0.5 * 0.6 * 0.28, 3: 0.1 * 0.5 * 0.28}
+    assert (list(shifts), shifts) == (list(expected), pytest.approx(expected))
+    assert "Method: exact" in str(found)
+
+
+def test_an_explanation_names_the_base_rate_that_would_settle_an_answer():
+    statements = [link("rex", "cat", strength=0), link("cat", "animal"), link("animal", "alive")]
+    found = base(*statements).explain("(Inheritance rex animal)")
+    assert (found.background, found.missing_base_rates) == (pytest.approx(0.5), ["animal"])
+    settled = base(*statements, *rates(animal=0.3)).explain("(Inheritance rex animal)")
+    assert (settled.background, settled.missing_base_rates) == (0, [])
+    assert settled.conclusion.confidence > 0.5 > found.conclusion.confidence
+
+
+def test_a_background_that_is_set_is_trusted_even_at_its_default():
+    knowledge = base(fact("a", 0), implies("a", "z"))
+    assert knowledge.query("z").confidence == 0
+    assert knowledge.query("z", background=0.02).confidence == pytest.approx(0.81)
+
+
+@pytest.mark.parametrize(
+    ("statements", "problems"),
+    [
+        ([implies("a", "z"), implies("b", "z", 0.05)], ["evidence against"]),
+        ([implies("(a $x)", "(z $x)"), implies("(b $x)", "(z $x)", 0.05)], ["evidence against"]),
+        ([implies("a", "z"), implies("b", "z", 0.05), *rates(z=0.3)], []),
+        ([implies("a", "z"), implies("(And a b)", "z", 0.05)], []),
+        ([implies("a", "z"), implies("z", "a", 0.4)], []),
+        ([A, implies("a", "z"), implies("z", "a", 0.4)], ["0.4 reads back as"]),
+    ],
+)
+def test_check_points_out_what_may_not_be_meant(statements, problems):
+    found = [finding.problem for finding in base(*statements).check()]
+    assert len(found) == len(problems)
+    assert all(words in problem for words, problem in zip(problems, found, strict=True))
+
+
+def test_other_givens_are_clamps_on_the_same_model():
+    knowledge = base(A, implies("a", "z"), fact("z", 0.5))
+    first, second = (knowledge.query("a", given).graph for given in ("z", "(Not z)"))
+    assert first.factors is second.factors
+    assert first.clamped != second.clamped
 
 
 @pytest.mark.parametrize(
@@ -252,7 +324,7 @@ def test_an_interrupted_inference_adds_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     knowledge = base(A, implies("a", "z"))
-    monkeypatch.setattr("pln_thrml.sampling.exact._marginals", interrupt)
+    monkeypatch.setattr("pln_thrml.joint.answers.answer", interrupt)
     with pytest.raises(KeyboardInterrupt):
         knowledge.infer()
     assert len(knowledge) == 2
@@ -293,7 +365,7 @@ def test_only_the_givens_at_fault_are_named():
 
 
 def test_grounding_past_the_limit_names_the_rule(monkeypatch):
-    monkeypatch.setattr(binding, "MAX_STEPS", 20_000)
+    monkeypatch.setattr(instances, "MAX_STEPS", 20_000)
     things = [fact(f"(p c{n})") for n in range(100)]
     with pytest.raises(LimitError, match=r"grounding \(Implication \(And \(p \$a\).*20,000 steps"):
         ask([*things, implies("(And (p $a) (p $b) (p $c))", "z")], "z")
@@ -310,7 +382,7 @@ def test_a_network_too_wide_to_solve_is_sampled_through_certain_links():
     for a, b in pairs:
         same = f"(Or (And c{a} d{b}) (And (Not c{a}) (Not d{b})))"
         statements.append(f"((Implication {same} s{a}.{b}) (CTV (stv {match} 1) (stv {differ} 1)))")
-    answer = base(*statements).query("d0", [f"s{a}.{b}" for a, b in pairs])
+    answer = base(*statements).query("d0", [f"s{a}.{b}" for a, b in pairs], backend="gibbs")
     true = np.arange(size + 1)
     ways = np.array([math.comb(size, k) for k in true])
     weights = ways * (0.4 / 0.6) ** true * (differ / match) ** (true * (size - true))

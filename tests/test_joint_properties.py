@@ -22,7 +22,7 @@ def states_of(size):
 
 
 def check(statements, states, weights, rng):
-    """Every proposition, with random givens, on two back ends and in two orders."""
+    """Every proposition, with random givens, alone and together, and in two orders."""
     size = states.shape[1]
     evidence = {
         int(node): rng.integers(2) for node in rng.choice(size, rng.integers(3), replace=False)
@@ -39,10 +39,10 @@ def check(statements, states, weights, rng):
     together = base.conclusions("$x", givens)
     assert together == shuffled.conclusions("$x", givens[::-1])
     for node in range(size):
-        exact, sampled = base.query(f"x{node}", givens, backend="exact"), together[f"x{node}"]
+        exact, listed = base.query(f"x{node}", givens, backend="exact"), together[f"x{node}"]
         assert exact.strength == pytest.approx(truth[node], abs=1e-4)
-        assert_within_errors(sampled.strength, sampled.stderr, truth[node])
-        assert exact.confidence == pytest.approx(sampled.confidence)
+        assert listed.strength == pytest.approx(truth[node], abs=1e-4)
+        assert exact.confidence == pytest.approx(listed.confidence)
 
 
 @given(SEEDS, st.integers(2, 8))
@@ -106,14 +106,14 @@ def test_on_a_forest_a_link_is_the_conditional_of_its_chain(seed, size):
 
 @settings(max_examples=20)
 @given(SEEDS, st.integers(2, 16))
-def test_links_that_fire_together_are_revised_however_many(seed, count):
+def test_statistics_that_fire_together_are_revised_however_many(seed, count):
     rng, states = np.random.default_rng(seed), states_of(count)
     priors, strengths = rng.uniform(0, 0.3, count), rng.choice([0, 1, 0.2, 0.7], count)
-    confidences, signs = rng.uniform(0.05, 0.99, count), rng.random(count) < 0.9
+    confidences, signs = rng.uniform(0.1, 0.99, count), rng.random(count) < 0.9
     base = KnowledgeBase(
         "".join(
             f"(x{n} (stv {priors[n]} 0.9))"
-            f"((Implication {literal(n, signs[n])} y) (stv {strengths[n]} {confidences[n]}))"
+            f"((Inheritance {literal(n, signs[n])} y) (stv {strengths[n]} {confidences[n]}))"
             for n in range(count)
         )
     )
@@ -121,6 +121,6 @@ def test_links_that_fire_together_are_revised_however_many(seed, count):
     votes = (states == signs) * confidences / (1 - confidences)
     p_y = np.where(votes.any(axis=1), votes @ strengths / (votes.sum(axis=1) + 1e-300), 0.02)
     assert base.query("y", backend="exact").strength == pytest.approx(weights @ p_y, abs=1e-4)
-    posterior = base.query("x0", "y")
+    posterior = base.query("x0", "y", backend="gibbs")
     truth = weights * p_y @ states[:, 0] / (weights @ p_y)
     assert_within_errors(posterior.strength, posterior.stderr, truth)

@@ -26,7 +26,7 @@ def kb(request, metta, tmp_path):
 
 
 def test_questions(metta, kb):
-    assert result(metta, f"(thrml-query {kb} wet)") == about(("stv", 0.196, 0.81), 0.015)
+    assert result(metta, f"(thrml-query {kb} wet)") == about(("stv", 0.196, 0.222), 0.015)
     assert result(metta, f"(thrml-query {kb} rain (given wet))")[1] == about(0.918, 0.015)
     assert dict(results(metta, f"(thrml-conclusions {kb} $x (given rain))")) == {
         "rain": ("stv", 1.0, 1.0),
@@ -35,6 +35,7 @@ def test_questions(metta, kb):
     head, *fields = result(metta, f"(thrml-explain {kb} wet)")
     report = {name: values for name, *values in fields}
     assert (head, sorted(ids for _, _, ids in report["used"])) == ("Report", [(1,), (2,)])
+    assert (report["missing-base-rates"], report["background"]) == (["wet"], [about(0.4)])
     assert report["spins"] == ["rain", "wet"]
 
 
@@ -42,7 +43,7 @@ def test_questions(metta, kb):
 def test_inference_replaces_its_own_conclusions(metta, kb):
     stored = f"(match {kb} (Sentence (wet $tv) $ids) ($tv $ids))"
     metta.run(f"!(thrml-infer! {kb}) !(thrml-infer! {kb})")
-    assert result(metta, stored) == about((("stv", 0.196, 0.81), ("thrml-inferred", 1, 2)), 0.015)
+    assert result(metta, stored) == about((("stv", 0.196, 0.222), ("thrml-inferred", 1, 2)), 0.015)
     metta.run(f"!(remove-atom {kb} (Sentence (rain (stv 0.2 0.9)) (1)))")
     assert result(metta, f"(thrml-query {kb} wet)")[2] == 0
     metta.run(f"!(thrml-infer! {kb})")
@@ -80,7 +81,8 @@ def file(tmp_path):
 
 def test_query_command(file):
     exact = ["--backend", "exact"]
-    assert command("query", file(RAIN), "wet", *exact).stdout == "(wet (stv 0.196 0.81))\n"
+    assert command("query", file(RAIN), "wet", *exact).stdout == "(wet (stv 0.196 0.2222))\n"
+    assert "0.81" in command("query", file(RAIN), "wet", "--background", "0.02").stdout
     entries = json.loads(command("query", file(RAIN), "$x", "-g", "wet", "--json", *exact).stdout)
     assert {entry["term"]: entry["strength"] for entry in entries} == {
         "rain": about(0.918),
@@ -96,6 +98,7 @@ def test_names_stay_text_in_pictures_and_json(file, tmp_path, name):
     finished = command("explain", path, name, "--json", "--plot", tmp_path / "why.svg")
     found = json.loads(finished.stdout)
     assert (found["term"], [entry["line"] for entry in found["used"]]) == (name, [1, 2])
+    assert (found["method"], found["missing_base_rates"]) == ("exact", [name])
     assert name in ElementTree.parse(tmp_path / "why.svg").getroot().itertext()
 
 
@@ -126,5 +129,5 @@ def test_check_command(file):
     lines = [
         [entry["line"] for entry in found["statements"]] for found in json.loads(finished.stdout)
     ]
-    assert (finished.exit_code, lines) == (1, [[1, 2], [3, 4], [5, 5, 6], [8, 8, 9]])
+    assert (finished.exit_code, lines) == (1, [[3, 4], [5, 5, 6], [8, 8, 9]])
     assert "kb.metta:6: ((Inheritance big rare)" in command("check", path).stdout

@@ -23,6 +23,7 @@ _MAX_SAMPLED_MEASUREMENTS = 80
 _FIRST_RADIUS = 2.0
 ROUGHEST = 0.02
 _LONGEST = 1024.0
+_NO_CHANGE = 1e-8
 _BUSY = 1024
 _SCALINGS = 200
 _TINY = 1e-300
@@ -110,6 +111,8 @@ def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> 
             conjugate = alone + step * min(progress / earlier, 1.0) if earlier else alone
             is_usable = len(start) > 1 and not point.moments.stderr
             step = conjugate if is_usable and conjugate @ point.gradient < -progress / 2 else alone
+        if np.abs(step).max() < _NO_CHANGE:
+            break
         point, length = _search(visit, point, step)
         radius = 2 * radius if length >= 1 else max(radius * length, _FIRST_RADIUS / 4)
     stderr = point.moments.stderr

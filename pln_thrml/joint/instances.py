@@ -43,7 +43,7 @@ _STEP = "thrml-step"
 _BY_RULE = "thrml-by-rule"
 """Wraps a goal that is to be shown by a rule, a fact with variables or a given."""
 _NAMED = "thrml-named"
-"""Wraps a goal that holds if it is stated, or is a premise of an instance that is about something."""
+"""Wraps a goal that holds if it is stated, or if a rule joins it to something that is."""
 _LEADS = "thrml-leads"
 """`(thrml-leads A B)` holds if concept links lead from A to B."""
 

@@ -18,9 +18,9 @@ from pln_thrml.joint.formulas import (
 )
 from pln_thrml.joint.program import Claim, Link
 from pln_thrml.joint.reading import CHOICE, Reader, claims, opposed, revised
-from pln_thrml.knowledge.knowledge import Knowledge, Rule, is_plain
+from pln_thrml.knowledge.knowledge import Knowledge, Rule, is_plain, unnested
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement
-from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Term, is_ground
 
 
 class Stated(NamedTuple):
@@ -81,7 +81,7 @@ class Links:
         found = [
             Stated(link[0], formula(end), formula(other), knowledge.statements[link])
             for link, other in ends
-            if link in knowledge.statements and not is_form(other, "Implication", 2)
+            if link in knowledge.statements and not unnested(link)[0]
             if with_members or link[0] != "Member"
         ]
         if knowledge.has_base_rates:
@@ -90,7 +90,9 @@ class Links:
 
     def instance(self, rule: Rule, antecedent: Term, consequent: Term) -> Stated:
         statements, formula = self.reader.knowledge.statements[rule.term], self.reader.formula
-        return Stated(rule.term[0], formula(antecedent), formula(consequent), statements)
+        _, innermost, _ = unnested(rule.term)
+        kind = "Implication" if rule.conclusion == innermost else innermost[0]
+        return Stated(kind, formula(antecedent), formula(consequent), statements)
 
     def is_symmetric(self, link: Stated) -> bool:
         """Whether its ends are two propositions with base rates, outside the copies."""

@@ -57,6 +57,8 @@ def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
     yield from (term for term in fewer if term in more)
     for pattern in outline.concluded_patterns:
         yield from knowledge.terms.candidates(pattern)
+    if knowledge.one_ofs:  # a link into one value acts on them all
+        yield from knowledge.terms.candidates(("Is", "$name", "$value"))
     yield from (atom for _, atom in knowledge.formulas.terms)
     for general in knowledge.general.terms:
         if is_about_subject(general):

@@ -159,8 +159,9 @@ def _ask(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
     reader = Reader.of(knowledge)
     formula = reader.formula(term)
     answers = Answers(knowledge, [formula], given, settings)
-    unreached = [v for v in variables_of(formula) if v in answers.model.program.unreached]
-    check_mentioned(reader, unreached, given)
+    stated = answers.model.program.propositions
+    unspoken = [v for v in variables_of(formula) if not stated[v].facts and not stated[v].links]
+    check_mentioned(reader, unspoken, given)
     return Asked(answers.conclusions()[0], [answers])
 
 

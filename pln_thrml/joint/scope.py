@@ -117,7 +117,9 @@ class Scope:
         subject, concept = split_copy(variable)
         if type(concept) is tuple and is_choice(concept):
             return Proposition(reader.size(variable), (), (), links.choices[concept], 1.0)
-        if instances := self.binder.instances_into(variable):
+        if subject is not NOBODY and concept == subject:
+            into = Into()  # a rule can add nothing to a subject's being itself
+        elif instances := self.binder.instances_into(variable):
             into = links.read(variable, links.stated_into(variable) + instances)
         else:
             into = links.into(variable)
@@ -135,7 +137,8 @@ class Scope:
     def _with_concept_links(self, subject: Term, concept: Variable, into: Into) -> Into:
         knowledge = self.knowledge
         stated = self.copies.links_into(subject, concept, {})
-        if self.given or knowledge.concluding.terms or knowledge.general.terms:
+        has_rules = self.given or knowledge.concluding.terms or knowledge.general.terms
+        if has_rules and concept != subject:
             ends = self.reader.ends(concept)
             count = sum([len(knowledge.incoming.get(end, ())) for end in ends])
             is_all = count <= len(self.copies.of_subject(subject).reach.get(concept, ()))

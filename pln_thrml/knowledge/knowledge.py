@@ -219,13 +219,29 @@ def readings(link: Term, ground: bool) -> list[Rule]:
 
     With variables, an `Inheritance` or a `Similarity` is no rule, but a fact of each instance.
     """
-    kind, first, second = link
-    if not ground and kind not in ("Implication", "Equivalence"):
+    if not ground and link[0] not in ("Implication", "Equivalence"):
         return []
-    if kind == "Implication" and is_form(second, "Implication", 2):
-        return list(_rules(link, ground))[-1:]
+    conditions, (kind, first, second), is_affirmed = unnested(link)
     ends = [(first, second), (second, first)] if kind in SYMMETRIC else [(first, second)]
-    return [Rule(link, (start,), *split_negation(end)) for start, end in ends]
+    found = []
+    for start, end in ends:
+        conclusion, positive = split_negation(end)
+        found.append(Rule(link, (*conditions, start), conclusion, positive == is_affirmed))
+    if conditions and kind in SYMMETRIC:  # it can also be asked, or be a premise, as a whole
+        found.append(Rule(link, conditions, (kind, first, second), is_affirmed))
+    return found
+
+
+def unnested(link: Term) -> tuple[tuple[Term, ...], Term, bool]:
+    """The antecedents that lead to the innermost link, that link, and whether it is affirmed."""
+    conditions: tuple[Term, ...] = ()
+    is_affirmed = True
+    while link[0] == "Implication":
+        inner, positive = split_negation(link[2])
+        if not is_link(inner) or inner[0] not in ("Implication", *SYMMETRIC):
+            break
+        conditions, link, is_affirmed = (*conditions, link[1]), inner, is_affirmed == positive
+    return conditions, link, is_affirmed
 
 
 def _rules(term: Term, ground: bool) -> Iterator[Rule]:

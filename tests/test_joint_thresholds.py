@@ -1,0 +1,112 @@
+"""Each way of writing or solving a model against another, by moving the threshold between them."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from benchmarks.knowledge_bases import base_rate, fact, link, text
+from pln_thrml import KnowledgeBase, LimitError
+from pln_thrml.joint import conclusions, couplings, fit, fixpoints, members
+
+
+def implies(a, b, strength):
+    return link(a, b, "Implication", strength)
+
+
+def assert_same(statements, given, monkeypatch, module, method, **thresholds):
+    """The first answers are exact, so the second must be within their own errors of them."""
+    exact = KnowledgeBase(text(statements)).conclusions(
+        "$x", given, backend="exact", background=0.05
+    )
+    for name, value in thresholds.items():
+        monkeypatch.setattr(module, name, value)
+    found = KnowledgeBase(text(statements)).conclusions(
+        "$x", given, background=0.05, tolerance=0.005
+    )
+    assert {answer.method for answer in found.values()} == {method}
+    for term, answer in found.items():
+        assert abs(answer.strength - exact[term].strength) <= 5 * answer.stderr + 2e-4, term
+
+
+def tangle(seed):
+    """A cycle with conjunctions, a disjunction, an exception and a link against from outside."""
+    rng = random.Random(seed)
+
+    def chance():
+        return round(rng.uniform(0.3, 0.9), 2)
+
+    ring = [implies(a, b, chance()) for a, b in ["ab", "bc", "cd", "da"]]
+    return [
+        *[fact(name, chance()) for name in "pq"],
+        *ring,
+        implies("p", "a", chance()),
+        implies("q", "(Not c)", chance()),
+        implies("(And a c)", "d", chance()),
+        implies("(And q (Or b d))", "a", chance()),
+        implies("(And p q)", "b", chance()),
+        implies("d", "seen", chance()),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("more", "given", "method"),
+    [
+        ([], "", "simulation"),
+        ([], "seen (Not b)", "simulation-chains"),
+        ([fact("c", 0.3)], "", "simulation-chains+sampled-fit"),
+    ],
+)
+def test_a_cycle_is_simulated_as_it_is_tabulated(seed, more, given, method, monkeypatch):
+    assert_same([*tangle(seed), *more], given, monkeypatch, fixpoints, method, MAX_TABULATED=0)
+
+
+@pytest.mark.parametrize(("given", "method"), [("", "simulation"), ("d", "simulation-chains")])
+def test_members_follow_in_simulation_as_in_a_table(given, method, monkeypatch):
+    statements = [base_rate(name, 0.4) for name in "abcd"]
+    statements += [implies(*ends, 0.7) for ends in ["ab", "bc", "ca", "cd"]]
+    statements += [fact("p", 0.5), implies("p", "a", 0.9), implies("p", "b", 0.2)]
+    assert_same(statements, given, monkeypatch, members, method, MAX_SETTINGS=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_links_race_along_a_chain_as_in_a_table(seed, monkeypatch):
+    rng, causes = random.Random(seed), [f"x{n}" for n in range(7)]
+    statements = [base_rate("y", 0.4), *[fact(cause, rng.random()) for cause in causes]]
+    for cause in [*causes, "(And x0 x1)"]:
+        kind = rng.choice(["Implication", "Inheritance"])
+        statements.append(f"(({kind} {cause} y) (stv {rng.random()} {rng.uniform(0.05, 0.99)}))")
+    assert_same(statements, "y", monkeypatch, conclusions, "exact", _MOST_CONTESTED=0)
+
+
+def all_pairs():
+    rng, states = np.random.default_rng(0), np.array(list(itertools.product([0, 1], repeat=6)))
+    weights = np.exp(np.einsum("si,ij,sj->s", states, rng.normal(0, 0.5, (6, 6)), states))
+    both = states.T * (weights / weights.sum()) @ states
+    pairs = itertools.combinations(range(6), 2)
+    links = [implies(f"x{a}", f"x{b}", both[a, b] / both[a, a]) for a, b in pairs]
+    return [*[base_rate(f"x{n}", both[n, n]) for n in range(6)], *links]
+
+
+def test_loops_are_fitted_by_elimination_as_by_enumeration(monkeypatch):
+    assert_same(all_pairs(), "x0", monkeypatch, couplings, "exact", _FEW_STATES=0)
+
+
+def test_loops_are_fitted_by_sampling_as_by_enumeration(monkeypatch):
+    assert_same(all_pairs(), "x0", monkeypatch, couplings, "exact+sampled-fit", _MOST_ENUMERATED=0)
+
+
+def test_facts_are_fitted_by_marginals_as_by_enumeration(monkeypatch):
+    effects = [implies("a", f"b{n}", 0.9) + fact(f"b{n}", 0.3 + n / 10) for n in range(5)]
+    statements = [fact("a", 0.5), *effects, implies("b0", "c", 0.8), fact("c", 0.6)]
+    assert_same(statements, "", monkeypatch, fit, "exact", _MOST_ENUMERATED=0)
+
+
+@pytest.mark.parametrize("backend", ["exact", "stock", "tsu"])
+def test_a_back_end_that_needs_tables_refuses_a_large_cycle_by_name(backend):
+    ring = [implies(f"x{n}", f"x{(n + 1) % 30}", 0.9) for n in range(30)]
+    knowledge = KnowledgeBase(text([fact("p"), implies("p", "x0", 0.9), *ring]))
+    with pytest.raises(LimitError, match="the cycle of 30 propositions through x0"):
+        knowledge.query("x5", backend=backend)
