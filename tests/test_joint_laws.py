@@ -105,7 +105,8 @@ def by_problog(statements, terms, observed):
 @on_bases(rule_program, count=12)
 def test_cyclic_programs_mean_what_they_do_in_problog(statements):
     base = KnowledgeBase(text(statements))
-    terms = [*"abcd", "f0", *[("told", f"p{n}") for n in range(4)]]
+    people = {said.term[2] for said in statements if head(said.term) == "knows"}
+    terms = [*"abcd", "f0", *[("told", person) for person in sorted(people)]]
     priors = by_problog(statements, terms, [])
     possible = [term for term, prior in zip(terms, priors, strict=True) if prior > RARE]
     for observed in [], [possible[0], ("Not", possible[-1])]:
@@ -135,9 +136,12 @@ class TestOneDistribution:
                 answer = ask(base, term, given)
                 explained = base.explain(term, given, backend="exact").conclusion
                 assert tuple(explained) == pytest.approx(tuple(answer), abs=CLOSE), (term, given)
-                if answer.confidence or show(term) in listed:
-                    together = tuple(listed.get(show(term), ()))
-                    assert together == pytest.approx(tuple(answer), abs=CLOSE), (term, given)
+                if together := listed.get(show(term)):
+                    assert tuple(together) == pytest.approx(tuple(answer), abs=CLOSE), (term, given)
+                elif answer.confidence:  # it may be left out if its subject makes no difference
+                    assert head(term) == "Inheritance", (term, given)
+                    in_general = ask(base, term[2], given).strength
+                    assert answer.strength == pytest.approx(in_general, abs=CLOSE), (term, given)
 
     @on_bases(mixed, count=6)
     def test_sampling_estimates_the_same_distribution(self, statements):
