@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.knowledge_bases import base_rate, fact, link, text
 from pln_thrml import KnowledgeBase, LimitError
-from pln_thrml.joint import conclusions, couplings, fit, fixpoints, members
+from pln_thrml.joint import conclusions, couplings, downstream, fit, fixpoints, members
 
 
 def implies(a, b, strength):
@@ -110,3 +110,22 @@ def test_a_back_end_that_needs_tables_refuses_a_large_cycle_by_name(backend):
     knowledge = KnowledgeBase(text([fact("p"), implies("p", "x0", 0.9), *ring]))
     with pytest.raises(LimitError, match="the cycle of 30 propositions through x0"):
         knowledge.query("x5", backend=backend)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_evidence_is_found_forward_from_a_question_as_from_all_facts(seed, monkeypatch):
+    rng, names = random.Random(seed), [f"c{n}" for n in range(9)]
+    statements = [implies("(And (kind $x $c) (can $c $a))", "(can $x $a)", 0.8)]
+    statements += [
+        implies("(can c1 fly)", "(kind c8 c2)", 0.6),
+        implies("(can $x fly)", "(up $x)", 0.7),
+    ]
+    statements += [fact(f"(kind {names[n]} {rng.choice(names[:n])})", 0.7) for n in range(1, 8)]
+    statements += [fact(f"(can {name} {rng.choice(['fly', 'run', 'dig'])})", 0.4) for name in names]
+    statements += [fact(f"(up {rng.choice(names)})", 0.9)]
+    together = KnowledgeBase(text(statements)).conclusions(background=0.05)
+    for few in 0, 3:
+        monkeypatch.setattr(downstream, "FEW_FACTS", few)
+        for term in [term for term in together if term.startswith("(kind")]:
+            alone = KnowledgeBase(text(statements)).query(term, background=0.05)
+            assert alone.strength == pytest.approx(together[term].strength, abs=1e-5), term

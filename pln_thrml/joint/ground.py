@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import filterfalse
 from typing import NamedTuple
 
+from pln_thrml.joint.downstream import Downstream
 from pln_thrml.joint.formulas import (
     NOBODY,
     Formula,
@@ -22,7 +23,7 @@ from pln_thrml.joint.formulas import (
     variables_of,
 )
 from pln_thrml.joint.links import Links
-from pln_thrml.joint.observations import observed, observed_in_copy
+from pln_thrml.joint.observations import observed, observed_among, observed_in_copy
 from pln_thrml.joint.program import Group, Program
 from pln_thrml.joint.reading import is_choice, is_one_of
 from pln_thrml.joint.scope import Scope, Tied
@@ -39,12 +40,32 @@ _Node = Variable | Tied | _Subject
 """A component or a copy is a node of its own, so that what it needs is listed only once."""
 
 
-class _Evidence(NamedTuple):
-    """For each cause of an observation, the nodes through which it is one."""
+class _Evidence:
+    """The observations found so far, as the effects through which each node is a cause of one."""
 
-    scope: Scope
-    background: float
-    effects: dict[_Node, list[_Node]]
+    def __init__(self, scope: Scope, background: float) -> None:
+        self.scope, self.background = scope, background
+        self.effects: dict[_Node, list[_Node]] = {}
+        self._included: set[_Node] = set()
+        self._downstream = Downstream(scope)
+        self._include(observed(scope, background))
+
+    def look_after(self, nodes: Iterable[_Node]) -> bool:
+        """Find the observations that rules conclude from these. Returns whether any is new."""
+        scope = self.scope
+        terms = (term for node in _variables(nodes) for term in scope.reader.terms(node).values())
+        return self._include(observed_among(scope, self._downstream.facts_after(terms)))
+
+    def _include(self, observations: Sequence[Variable]) -> bool:
+        new = [v for v in dict.fromkeys(observations) if v not in self._included]
+        self._included.update(new)
+        for node in new:
+            for cause in _causes(self.scope, node):
+                self.effects.setdefault(cause, []).append(node)
+                if cause not in self._included:
+                    self._included.add(cause)
+                    new.append(cause)
+        return bool(new)
 
 
 def ground(
@@ -59,16 +80,18 @@ def ground(
         roots = [*asked, *[variable for given in givens for variable in variables_of(given)]]
         nodes = _needed(scope, roots, {})
         if knowledge.concluding.terms or any(map(_is_outside_copies, nodes)):
-            effects = _evidence(scope, background)
-            if not effects.keys().isdisjoint(nodes):
-                nodes = _needed(scope, roots, effects)
+            evidence = _evidence(scope, background)
+            evidence.look_after(nodes)
+            while not evidence.effects.keys().isdisjoint(nodes):
+                nodes = _needed(scope, roots, evidence.effects)
+                if not evidence.look_after(nodes):
+                    break
         return _program(scope, nodes, givens)
 
 
 def causes_of(scope: Scope, variables: Sequence[Variable]) -> list[Variable]:
     """The variables, and all that statements name among their causes."""
-    nodes = _needed(scope, variables, {})
-    return [node for node in nodes if type(node) not in (Tied, _Subject) and not is_choice(node)]
+    return list(filterfalse(is_choice, _variables(_needed(scope, variables, {}))))
 
 
 def newly_reached(knowledge: Knowledge, givens: Sequence[Formula]) -> frozenset[Variable]:
@@ -131,19 +154,19 @@ def _needed(scope: Scope, roots: Iterable[_Node], effects: dict[_Node, list[_Nod
     return found
 
 
-def _evidence(scope: Scope, background: float) -> dict[_Node, list[_Node]]:
-    kept = scope.knowledge.views.get(_Evidence)
+def _evidence(scope: Scope, background: float) -> _Evidence:
+    kept: _Evidence | None = scope.knowledge.views.get(_Evidence)
     if not kept or kept.scope is not scope or kept.background != background:
-        effects: dict[_Node, list[_Node]] = {}
-        for node in _needed(scope, observed(scope, background), {}):
-            for cause in _causes(scope, node):
-                effects.setdefault(cause, []).append(node)
-        kept = scope.knowledge.views[_Evidence] = _Evidence(scope, background, effects)
-    return kept.effects
+        kept = scope.knowledge.views[_Evidence] = _Evidence(scope, background)
+    return kept
+
+
+def _variables(nodes: Iterable[_Node]) -> list[Variable]:
+    return [node for node in nodes if type(node) not in (Tied, _Subject)]
 
 
 def _program(scope: Scope, nodes: Sequence[_Node], givens: Sequence[Formula]) -> Program:
-    variables = [node for node in nodes if type(node) not in (Tied, _Subject)]
+    variables = _variables(nodes)
     names = sorted([node.name for node in nodes if type(node) is _Subject], key=repr)
     subjects = [lifted(name, scope.reader.formula(name)) for name in names]
     assumed = {}

@@ -14,7 +14,13 @@ from pln_thrml.joint.outline import Outline
 from pln_thrml.joint.subjects import Copies, Reach
 from pln_thrml.joint.symmetry import is_one_to_one
 from pln_thrml.joint.transitive import Paths, Transitive, as_transitive
-from pln_thrml.knowledge.connectives import SUBJECT_LINKS, atoms_of, is_about_subject, spelled_out
+from pln_thrml.knowledge.connectives import (
+    SUBJECT_LINKS,
+    atoms_of,
+    conjuncts_of,
+    is_about_subject,
+    spelled_out,
+)
 from pln_thrml.knowledge.grounding import (
     MAX_LEAVES,
     WHATEVER,
@@ -228,7 +234,7 @@ class Binder:
         yield from map(Clause, [*self._knowledge.terms.candidates(pattern), *self._given])
         for rule, premise in self._outline.premises.candidates(pattern):
             antecedent, consequent = self._ends(rule)
-            parts = antecedent[1:] if is_connective(antecedent) and antecedent[0] == "And" else ()
+            parts = conjuncts_of(antecedent)
             others = [part for part in parts if part != premise and not is_form(part, "Not", 1)]
             if set(variables(premise)) <= set(variables(tuple(others))):
                 yield Clause(premise, tuple(others), rule=rule.term)

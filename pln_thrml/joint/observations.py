@@ -8,10 +8,12 @@ sums to 1, and so can be left out.
 from collections.abc import Iterable, Iterator
 
 from pln_thrml.joint.formulas import Variable, in_copy, literals, variables_of
+from pln_thrml.joint.links import ends_of
 from pln_thrml.joint.outline import Outline
 from pln_thrml.joint.program import Place, Proposition
 from pln_thrml.joint.reading import is_one_of
 from pln_thrml.joint.scope import Scope
+from pln_thrml.joint.symmetry import is_one_to_one
 from pln_thrml.knowledge.connectives import SUBJECT_LINKS, atoms_of, is_about_subject
 from pln_thrml.knowledge.statements import is_link
 from pln_thrml.knowledge.terms import Term, is_form, is_ground
@@ -19,16 +21,21 @@ from pln_thrml.knowledge.unification import renamed
 
 
 def observed(scope: Scope, background: float) -> list[Variable]:
-    """All such variables, apart from those that `observed_in_copy` finds."""
+    """All such variables, apart from those of copies, and facts that only rules conclude."""
     outline = Outline.of(scope.knowledge)
-    stated = _variables(scope, _stated_where_links_are(scope, outline))
     doubtful = [r.conclusion for r in outline.recursive if r.strength <= max(r.usual, background)]
     vetoed = _variables(scope, doubtful)
-    scope.discover([*stated, *vetoed])
+    scope.discover(vetoed)
     return [
-        *[variable for variable in stated if _is_observed(scope, variable)],
+        *observed_among(scope, _stated_where_links_are(scope, outline)),
         *[v for v in vetoed if _may_be_vetoed(v, scope.propositions[v], background)],
     ]
+
+
+def observed_among(scope: Scope, terms: Iterable[Term]) -> list[Variable]:
+    """Those of some stated terms, or of the instances of patterns, that are such evidence."""
+    scope.discover(variables := _variables(scope, terms))
+    return [variable for variable in variables if _is_observed(scope, variable)]
 
 
 def observed_in_copy(scope: Scope, subject: Term) -> list[Variable]:
@@ -51,12 +58,13 @@ def observed_in_copy(scope: Scope, subject: Term) -> list[Variable]:
 
 
 def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
-    """Facts, or patterns of them, that a link or a rule may touch."""
+    """Facts, or patterns of them, that a ground link, a tie or a formula may touch."""
     knowledge = scope.knowledge
     fewer, more = sorted([knowledge.facts.keys(), outline.linked], key=len)
     yield from (term for term in fewer if term in more)
-    for pattern in outline.concluded_patterns:
-        yield from knowledge.terms.candidates(pattern)
+    for rule in filter(is_one_to_one, outline.rules if knowledge.has_base_rates else ()):
+        for atom in atoms_of(("And", *ends_of(rule))):
+            yield from knowledge.terms.candidates(atom)
     if knowledge.one_ofs:  # a link into one value acts on them all
         yield from knowledge.terms.candidates(("Is", "$name", "$value"))
     yield from (atom for _, atom in knowledge.formulas.terms)

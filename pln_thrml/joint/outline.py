@@ -65,10 +65,8 @@ class Outline:
 
     @cached_property
     def concluded_patterns(self) -> list[Term]:
-        """What rules conclude outside the copies, and if base rates may tie them, start from."""
-        atoms = [atom for _, atom in self._knowledge.concluding.terms]
-        if self._knowledge.has_base_rates:
-            atoms += self.premises.terms.values()
+        """What rules conclude outside the copies."""
+        atoms = self._knowledge.concluding.terms.values()
         return list(dict.fromkeys(renamed(atom) for atom in atoms if not is_about_subject(atom)))
 
     @cached_property

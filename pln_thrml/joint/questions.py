@@ -10,9 +10,10 @@ from pln_thrml.arrays import ratio
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
 from pln_thrml.joint.answers import Answers
-from pln_thrml.joint.formulas import Formula, Variable, variables_of
+from pln_thrml.joint.formulas import NOBODY, Formula, Variable, split_copy, variables_of
 from pln_thrml.joint.ground import causes_of, scope_for
 from pln_thrml.joint.methods import tolerance_of
+from pln_thrml.joint.outline import Outline
 from pln_thrml.joint.reading import Reader
 from pln_thrml.joint.scope import Scope
 from pln_thrml.joint.vocabulary import check_mentioned
@@ -110,6 +111,8 @@ def _matches(knowledge: Knowledge, pattern: Term, given: Sequence[Term]) -> _Mat
                 found = list(
                     _spelled_as(pattern, found + scope.binder.matches(spelled_out(pattern)))
                 )
+            if is_about_subject(pattern):
+                found += _spelled_as(pattern, _by_usual_rates(scope, pattern))
             terms = sorted(set(filter(is_ground, found)), key=show)
             formulas = list(map(reader.formula, terms))
             kept = knowledge.views[_Matches] = _Matches(pattern, scope, causes, terms, formulas)
@@ -122,6 +125,17 @@ def _spelled_as(pattern: Term, terms: Iterable[Term]) -> Iterator[Term]:
     for term in filter(is_ground, terms):
         if unify(spelled, term, bindings := Bindings()):
             yield substitute(pattern, bindings)
+
+
+def _by_usual_rates(scope: Scope, pattern: Term) -> Iterator[Term]:
+    """A concept with a usual rate has it in every copy, though nothing there leads to it."""
+    reader, (_, subject, concept) = scope.reader, pattern
+    if scope.copies.has_usual_rates:
+        named = variables_of(reader.formula(concept)) if is_ground(concept) else reader.variables()
+        rated = [v for v in named if split_copy(v)[0] is NOBODY and scope.copies.has_usual_rate(v)]
+        for name in [subject] if is_ground(subject) else Outline.of(scope.knowledge).subjects:
+            for term in [term for v in rated for term in reader.terms(v).values() if term != name]:
+                yield "Inheritance", name, term
 
 
 def _everything(scope: Scope) -> list[Term]:

@@ -43,6 +43,11 @@ def atoms_of(term: Term) -> list[Term]:
     return list(dict.fromkeys(_atoms(spelled_out(term))))
 
 
+def conjuncts_of(term: Term) -> Term:
+    """The parts of an `And`, or else the term alone."""
+    return term[1:] if is_connective(term) and term[0] == "And" else (term,)
+
+
 def _atoms(term: Term) -> Iterator[Term]:
     if _is_compound(term):
         for part in term[1:]:
