@@ -44,6 +44,13 @@ def test_new_spaces_and_bound_names(run):
     assert finished.stdout.splitlines()[-1].startswith("[CSpace")
 
 
+@pytest.mark.parametrize("others", [0, 20], ids=["listed", "indexed"])
+def test_equal_numbers_are_one_term(run, others):
+    rules = "".join(f"(= (f {number + 3}) other)" for number in range(others))
+    finished = run(f"{rules} (= (f 2) two) !(f (/ 4.0 2)) !(match &self (= (f 2.0) $x) $x)")
+    assert finished.stdout == "[two]\n[two]\n"
+
+
 @pytest.mark.parametrize(
     ("program", "message"),
     [
@@ -79,13 +86,13 @@ def test_the_repl_in_a_terminal(tmp_path):
     terminal = start()
     enter("(rain\r(stv 0.25 1)) (= (forever) (forever)) !(+ 20 22)", "[42]")
     type_in("!(thrml-neg\t", "ation")
-    enter(" (stv 0.25 1))", "[(stv 0.75 1.0)]")
+    enter(" (stv 0.25 1))", "[(stv 0.75 1)]")
     enter("!(thrml-negation 3)", "Error: X is 3")
     for endless in ["(forever)", "(test (forever) 1)"]:
         type_in(f"!(println! (+ 700 77)) !{endless}\r", "777")
         type_in("\x03", "Cancelled")
         terminal.expect("pln>")
-    enter("!(PLN.Query &self rain)", "(stv 0.25 1.0)")
+    enter("!(PLN.Query &self rain)", "(stv 0.25 1)")
     type_in("\x04", pexpect.EOF)
     assert terminal.wait() == 0
 

@@ -64,6 +64,20 @@ def test_inference_rules(metta, premises, conclusion):
     assert result(metta, f"(|- {premises})") == about(read_term(conclusion))
 
 
+@pytest.mark.parametrize(
+    "premises",
+    [
+        ["(A (stv 0.8 1))", "((Implication A B) (stv 0.9 1))"],
+        ["((IsA A B) (stv 0.9 1))", "((IsA B C) (stv 0.3 1))"],
+    ],
+)
+def test_premises_come_in_either_order(metta, premises):
+    first, second = premises
+    expected = result(metta, f"(|- {first} {second})")
+    assert result(metta, f"(|- {second} {first})") == expected
+    assert result(metta, f"(|~ {second} {first})") == expected
+
+
 def test_an_equivalence_gives_each_implication_its_own_strength(metta):
     found = dict(results(metta, "(|- ((Equivalence A B) (stv 0.2 0.9)))"))
     assert found[("Implication", "A", "B")] == about(("stv", 0.8333, 0.9))

@@ -7,7 +7,7 @@ from pln_thrml.knowledge.reader import read_term
 from pln_thrml.knowledge.terms import show
 from pln_thrml.knowledge.unification import renamed
 
-ATOMS = """(likes ann bob) (likes bob cy) (likes bob cy) (likes $x $x) (age ann 3) (age bob 3.0)
+ATOMS = """(likes ann bob) (likes bob cy) (likes bob cy) (likes $x $x) (age ann 3) (age bob 3.5)
     (says ann "a;b") (flag True) (deep (a (b (c (d (e 1)))))) leaf ()"""
 PROGRAMS = [
     "(match &s (likes $a $b) ($a $b))",

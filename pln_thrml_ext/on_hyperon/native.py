@@ -11,13 +11,13 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from hyperon import Atom, SpaceRef
+from hyperon import Atom, SpaceRef, atoms_are_equivalent
 
 from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.named import parse_named
 from pln_thrml.knowledge.reader import read_terms
 from pln_thrml.knowledge.store import Store
-from pln_thrml.knowledge.terms import Term
+from pln_thrml.knowledge.terms import Term, is_ground
 from pln_thrml.knowledge.unification import renamed
 from pln_thrml_ext.on_hyperon import interrupts
 from pln_thrml_ext.on_hyperon.atoms import Codec
@@ -62,13 +62,21 @@ class NativeSpace(Space):
 
         def change() -> None:
             for term in gone:
-                self._reference.remove_atom(self._codec.to_atom(term))
+                self._remove(term)
             for term in added:
                 self.add(term)
 
         if not _is_sound(self._reference, list(map(self._codec.to_atom, _STATEMENTS)), change):
             raise _outgrown("with these statements the space would hold")
         interrupts.uninterrupted(change)
+
+    def _remove(self, term: Term) -> None:
+        """Hyperon wants the variables under their stored names, which a match does not give."""
+        atom = self._codec.to_atom(term)
+        if not is_ground(term):
+            stored = self._reference.get_atoms()
+            atom = next((other for other in stored if atoms_are_equivalent(other, atom)), atom)
+        self._reference.remove_atom(atom)
 
     @cached_property
     def _statements(self) -> Store:
