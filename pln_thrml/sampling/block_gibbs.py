@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from pln_thrml.arrays import Bools, Ints
 from pln_thrml.graph import FactorGraph, SpinTerms, spin_terms
@@ -19,7 +18,7 @@ from pln_thrml.graph.colouring import CLAMPED, colour, validate_colouring
 from pln_thrml.graph.factor_graph import Structure
 from pln_thrml.graph.ising import structure_of
 from pln_thrml.sampling.conditionals import SpinConditional
-from pln_thrml.sampling.kernels import look_up, one_kernel
+from pln_thrml.sampling.kernels import look_up, loop, one_kernel
 from pln_thrml.sampling.program import Wiring, build_program, sweep
 from pln_thrml.sampling.random_bits import fold_in
 from pln_thrml.sampling.shards import SHARD, Kernel, ShardedChains
@@ -111,7 +110,7 @@ def _compile(structure: Structure, colours: tuple[int, ...]) -> Kernel:
 
         start = [state[spins] == 1 for spins in wiring.free]
         tally = jnp.zeros((len(watched), SHARD), np.uint16)
-        free, tally = lax.fori_loop(0, sweeps, run_sweep, (start, tally))
+        free, tally = loop(0, sweeps, run_sweep, (start, tally))
         return jnp.concatenate(free + clamped)[rows].astype(np.uint8), tally
 
     return run

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from thrml import AbstractConditionalSampler
 
-from pln_thrml.sampling.kernels import look_up, with_row
+from pln_thrml.sampling.kernels import look_up, loop, with_row
 from pln_thrml.sampling.random_bits import is_true
 
 _MOST_UNROLLED = 16
@@ -130,6 +129,6 @@ class PathConditional(AbstractConditionalSampler):
             return drawn, with_row(block, spin, drawn)
 
         empty = np.float32(0), jnp.zeros((size, 2), np.uint32)
-        _, thresholds = lax.fori_loop(0, sampler_state, sum_out, empty)
+        _, thresholds = loop(0, sampler_state, sum_out, empty)
         start = states[1][0][0, -1], jnp.zeros(output_sd.shape, bool)
-        return lax.fori_loop(0, sampler_state, draw, start)[1], sampler_state
+        return loop(0, sampler_state, draw, start)[1], sampler_state

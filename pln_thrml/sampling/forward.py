@@ -9,14 +9,13 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from pln_thrml.arrays import Ints
 from pln_thrml.graph.network import Network
 from pln_thrml.sampling.convergence import outcomes_of, requested
 from pln_thrml.sampling.devices import spread
 from pln_thrml.sampling.interface import BUDGET, Estimate, Request
-from pln_thrml.sampling.kernels import MOST_TALLIED, one_kernel
+from pln_thrml.sampling.kernels import MOST_TALLIED, loop, one_kernel
 from pln_thrml.sampling.random_bits import fold_in, new_keys
 from pln_thrml.sampling.readout import Readout
 
@@ -58,5 +57,5 @@ def _count(readout: Readout, start: jax.Array, key: jax.Array, rounds: jax.Array
         return readout.read(fold_in((key[0], key[1]), number), *carry)
 
     state = jnp.broadcast_to(start[:, None], (len(start), _chains(readout)))
-    _, tally = lax.fori_loop(0, rounds, draw_round, (state, jnp.zeros(state.shape, np.uint16)))
+    _, tally = loop(0, rounds, draw_round, (state, jnp.zeros(state.shape, np.uint16)))
     return tally.sum(axis=1, dtype=np.int32)

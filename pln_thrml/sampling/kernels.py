@@ -6,12 +6,20 @@ from functools import partial
 from typing import Any, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 _Result = TypeVar("_Result")
+_Carry = TypeVar("_Carry")
+
+_OPTIONS: dict[str, Any] = {
+    "xla_cpu_prefer_vector_width": 512,
+    # XLA also sets the hint aside if it has split any operation among threads.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+}
 
 MOST_TALLIED = 2**16 - 1
 """Kernels count in 16 bits, so this is the most rounds of one call."""
@@ -30,11 +38,33 @@ def one_kernel(function: Callable[..., _Result]) -> Callable[..., _Result]:
         firsts = [leaf.ravel()[0].astype(np.uint8) for leaf in jax.tree.leaves(arguments)]
         return function(*arguments), sum(firsts)
 
-    @partial(jax.jit, compiler_options={"xla_cpu_prefer_vector_width": 512})
-    def hinted(*arguments: Any) -> Any:
-        return set_xla_metadata(kernel(*arguments), xla_cpu_small_call="true", inlineable="false")
-
+    hinted = jax.jit(partial(_call_whole, kernel), compiler_options=_OPTIONS)
     return lambda *arguments: hinted(*arguments)[0]
+
+
+def loop(
+    first: Any, end: Any, body: Callable[[jax.Array, _Carry], _Carry], start: _Carry
+) -> _Carry:
+    """`lax.fori_loop`, for use in `one_kernel`."""
+
+    def step(carry: tuple[jax.Array, _Carry]) -> tuple[jax.Array, _Carry]:
+        return carry[0] + 1, body(*carry)
+
+    return loop_while(lambda carry: carry[0] < end, step, (jnp.asarray(first, np.int32), start))[1]
+
+
+def loop_while(
+    goes_on: Callable[[_Carry], Any], body: Callable[[_Carry], _Carry], start: _Carry
+) -> _Carry:
+    """`lax.while_loop`, for use in `one_kernel`.
+
+    XLA sets the hint aside if two parts of a body could run at once, so the body is made one part.
+    """
+    return lax.while_loop(goes_on, partial(_call_whole, jax.jit(body)), start)
+
+
+def _call_whole(jitted: Callable[..., Any], *arguments: Any) -> Any:
+    return set_xla_metadata(jitted(*arguments), xla_cpu_small_call="true", inlineable="false")
 
 
 def outside_any_trace() -> AbstractContextManager[None]:

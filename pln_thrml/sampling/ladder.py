@@ -16,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from pln_thrml.sampling.kernels import look_up, one_kernel, with_row
+from pln_thrml.sampling.kernels import look_up, loop, one_kernel, with_row
 from pln_thrml.sampling.random_bits import Key, fold_in, random_words, uniform
 from pln_thrml.sampling.readout import Readout
 from pln_thrml.sampling.steps import Steps
@@ -59,7 +59,7 @@ def run_rounds(ladder: Ladder, state: jax.Array, key: jax.Array, rounds: jax.Arr
         return states, work, tally, rejected
 
     tallies = jnp.zeros(states.shape[1:], np.uint16), jnp.zeros((MAX_RUNGS, chains), np.uint16)
-    states, _, *counts = lax.fori_loop(0, rounds, run_round, (states, Work.of(states[0]), *tallies))
+    states, _, *counts = loop(0, rounds, run_round, (states, Work.of(states[0]), *tallies))
     # The nodes outside the core were only drawn into a copy, and the caller checks them all.
     top, _ = ladder.readout.read(fold_in((key[0], key[1]), -1), states[0], counts[0])
     return states.at[0].set(top).reshape(state.shape), jnp.concatenate(counts)
@@ -82,9 +82,7 @@ def _move_rungs(ladder: Ladder, key: Key, states: jax.Array, work: Work) -> Any:
     fresh = ladder.reference.draw(fold_in(key, lowest), look_up(states, lowest), ladder.thresholds)
     fresh = fresh.at[MARK].set(0)
     differences = with_row(jnp.zeros((MAX_RUNGS, chains), np.float32), lowest, difference(fresh))
-    return lax.fori_loop(
-        0, lowest, sweep_rung, (with_row(states, lowest, fresh), work, differences)
-    )
+    return loop(0, lowest, sweep_rung, (with_row(states, lowest, fresh), work, differences))
 
 
 def _swap(
@@ -109,4 +107,4 @@ def _swap(
         states = lax.dynamic_update_slice_in_dim(states, swapped, upper, 0)
         return states, with_row(rejected, upper, look_up(rejected, upper) + ~is_taken)
 
-    return lax.fori_loop(0, (ladder.rungs - side) // 2, swap_pair, (states, rejected))
+    return loop(0, (ladder.rungs - side) // 2, swap_pair, (states, rejected))

@@ -22,7 +22,15 @@ from pln_thrml.errors import ConvergenceError
 from pln_thrml.sampling.conditionals import PathConditional, SpinConditional
 from pln_thrml.sampling.devices import spread
 from pln_thrml.sampling.interface import BUDGET, UNSEEN_ERROR, Estimate, Request
-from pln_thrml.sampling.kernels import look_up, one_kernel, outside_any_trace, size_class, with_row
+from pln_thrml.sampling.kernels import (
+    look_up,
+    loop,
+    loop_while,
+    one_kernel,
+    outside_any_trace,
+    size_class,
+    with_row,
+)
 from pln_thrml.sampling.program import Wiring, build_program, sweep
 from pln_thrml.sampling.random_bits import Key, fold_in, random_words
 
@@ -155,7 +163,7 @@ def _compile(shape: _Shape) -> Callable[..., jax.Array]:
             row = _run_chains(shape, (first, second), weights, free, least_rounds, numbers[-1, 3])
             return with_row(found, path, row)
 
-        return lax.fori_loop(0, paths, sample_path, jnp.zeros((shape.paths, 3), np.float32))
+        return loop(0, paths, sample_path, jnp.zeros((shape.paths, 3), np.float32))
 
     return sample_paths
 
@@ -192,7 +200,7 @@ def _run_chains(
             return blocks, counts + look_up(blocks[-1], free - 1 if shape.is_block else 0)
 
         kept = progress.counts * (progress.rounds > 0)
-        blocks, counts = lax.fori_loop(0, sweeps, run_sweep, (progress.blocks, kept))
+        blocks, counts = loop(0, sweeps, run_sweep, (progress.blocks, kept))
         rounds = progress.rounds + 1
         return _Progress(rounds, blocks, counts, (counts / (rounds * sweeps)).var(ddof=1) / chains)
 
@@ -207,6 +215,6 @@ def _run_chains(
     burn_in = 0 if shape.is_block else _BURN_IN // sweeps  # a block forgets its start at once
     blocks, counts = [start.astype(bool) for start in starts], jnp.zeros(chains, np.int32)
     first = _Progress(jnp.int32(-burn_in), blocks, counts, jnp.float32(0))
-    rounds, _, counts, variance = lax.while_loop(is_unfinished, run_round, first)
+    rounds, _, counts, variance = loop_while(is_unfinished, run_round, first)
     samples = (rounds * _SAMPLES_A_ROUND).astype(np.float32)
     return jnp.stack([counts.sum() / samples, variance, samples])

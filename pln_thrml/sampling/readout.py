@@ -5,11 +5,10 @@ from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
-from jax import lax
 
 from pln_thrml.graph.network import Network
 from pln_thrml.sampling.convergence import outcomes_of
-from pln_thrml.sampling.kernels import look_up, padded, with_row
+from pln_thrml.sampling.kernels import look_up, loop, padded, with_row
 from pln_thrml.sampling.random_bits import Key
 from pln_thrml.sampling.steps import Steps, lay_out
 
@@ -41,4 +40,4 @@ class Readout(NamedTuple):
             row, node, value = look_up(self.outcomes, index)
             return with_row(tally, row, look_up(tally, row) + (look_up(state, node) == value))
 
-        return state, lax.fori_loop(0, self.length, count, tally)
+        return state, loop(0, self.length, count, tally)

@@ -12,12 +12,18 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from pln_thrml.arrays import Ints
 from pln_thrml.graph import FactorGraph, Factors, spin_terms
 from pln_thrml.graph.network import Network
-from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
+from pln_thrml.sampling.kernels import (
+    look_up,
+    loop,
+    one_kernel,
+    padded,
+    size_class,
+    with_row,
+)
 from pln_thrml.sampling.random_bits import Key, fold_in, is_true, random_words
 from pln_thrml.sampling.readout import Readout
 from pln_thrml.sampling.shards import ShardedChains
@@ -48,7 +54,7 @@ class _Fields(NamedTuple):
 
         first, end = look_up(self.starts, spin), look_up(self.starts, spin + 1)
         constant = jnp.full(state.shape[1], look_up(self.constants, spin))
-        log_odds = add(first, lax.fori_loop(first + 1, end, add, constant))
+        log_odds = add(first, loop(first + 1, end, add, constant))
         return is_true(random_words(fold_in(key, spin), state.shape[1]), log_odds).astype(np.uint8)
 
 
@@ -119,7 +125,7 @@ def _sweep(layout: _Layout, state: jax.Array, key: jax.Array, sweeps: jax.Array)
             state = with_row(state, spin, layout.fields.draw(sweep_key, state, spin))
             return state, with_row(tally, row, look_up(tally, row) + look_up(state, spin))
 
-        state, tally = lax.fori_loop(0, layout.length, update, carry)
+        state, tally = loop(0, layout.length, update, carry)
         return layout.readout.read(fold_in(sweep_key, -1), state, tally)
 
-    return lax.fori_loop(0, sweeps, sweep, (state, jnp.zeros(state.shape, np.uint16)))
+    return loop(0, sweeps, sweep, (state, jnp.zeros(state.shape, np.uint16)))

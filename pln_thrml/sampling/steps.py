@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 from pln_thrml.arrays import Floats, Ints
 from pln_thrml.graph.network import Network, Plan
 from pln_thrml.sampling.interface import NARROW
-from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
+from pln_thrml.sampling.kernels import (
+    look_up,
+    loop,
+    one_kernel,
+    padded,
+    size_class,
+    with_row,
+)
 from pln_thrml.sampling.random_bits import Key, fold_in, new_keys, random_words
 
 # A step reads one of these numbers of parents, and the spare ones are the row of zeros.
@@ -54,7 +61,7 @@ class Steps(NamedTuple):
             drawn = lax.switch(kind, [partial(with_parents, n) for n in _BLENDED + _GATHERED])
             return with_row(state, node, drawn)
 
-        return lax.fori_loop(0, self.length, draw_step, state)
+        return loop(0, self.length, draw_step, state)
 
     def thresholds(self, tail_probabilities: Floats) -> NDArray[np.uint32]:
         """One member's probabilities as multiples of 2**−31, padded to a size class."""
@@ -79,7 +86,7 @@ def _gathered(
     def below(level: jax.typing.ArrayLike) -> jax.Array:
         return (chances < look_up(thresholds, row + level * rows)).astype(np.uint8)
 
-    return lax.fori_loop(1, levels, lambda level, value: value + below(level), below(0))
+    return loop(1, levels, lambda level, value: value + below(level), below(0))
 
 
 @lru_cache(maxsize=16)

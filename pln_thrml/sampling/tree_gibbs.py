@@ -15,14 +15,20 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
 from pln_thrml.arrays import MAX_VALUES, Floats, Ints
 from pln_thrml.graph import Table
 from pln_thrml.graph.elimination import merge
 from pln_thrml.graph.ising import softened
 from pln_thrml.graph.network import Network
-from pln_thrml.sampling.kernels import look_up, one_kernel, padded, size_class, with_row
+from pln_thrml.sampling.kernels import (
+    look_up,
+    loop,
+    one_kernel,
+    padded,
+    size_class,
+    with_row,
+)
 from pln_thrml.sampling.random_bits import Key, fold_in, is_true, random_words, uniform
 from pln_thrml.sampling.readout import Readout
 from pln_thrml.sampling.shards import ShardedChains
@@ -73,12 +79,12 @@ class Trees(NamedTuple):
             # Loops that may run no times, because a conditional would copy the state.
             first, end = look_up(self.layout.blocks, block)
             middle = first + (look_up(self.layout.visits, first)[1] > 2)
-            work = lax.fori_loop(first, middle, partial(_draw_category, self, key), work)
+            work = loop(first, middle, partial(_draw_category, self, key), work)
             return _draw_forest(self, key, middle, end, work)
 
         turn = random_words(key, 1)[0] >> 16
         first, end = look_up(self.layout.partitions, turn % PARTITIONS)
-        return lax.fori_loop(first, end, draw_block, work)
+        return loop(first, end, draw_block, work)
 
     def add_reads(self, state: jax.Array, first: Any, end: jax.Array, total: jax.Array) -> Any:
         """Add to `total` each chain's entry in the first plane of some reads."""
@@ -86,7 +92,7 @@ class Trees(NamedTuple):
         def add(read: jax.Array, total: jax.Array) -> jax.Array:
             return total + look_up(self.planes, self.layout.locate(state, read, self.origin)[0])
 
-        return lax.fori_loop(first, end, add, total)
+        return loop(first, end, add, total)
 
 
 def finite_core(network: Network) -> list[Table]:
@@ -124,7 +130,7 @@ def _draw_forest(trees: Trees, key: Key, first: jax.Array, end: jax.Array, work:
         hold = _HOLD * look_up(trees.is_held, spin).astype(np.float32)
         field = look_up(messages, spin) + jnp.where(look_up(work.state, spin), hold, -hold)
         field = trees.add_reads(work.state, start, middle, field)
-        low, high, base = lax.fori_loop(middle, stop, add_shared, [field, field, 0 * field])
+        low, high, base = loop(middle, stop, add_shared, [field, field, 0 * field])
         gathered = look_up(messages, parent) + base + _softplus_difference(high, low)
         return with_row(messages, parent, gathered), with_row(odds, spin, jnp.stack([low, high]))
 
@@ -136,8 +142,8 @@ def _draw_forest(trees: Trees, key: Key, first: jax.Array, end: jax.Array, work:
         drawn = is_true(words, jnp.where(look_up(state, parent), high, low)).astype(np.uint8)
         return with_row(state, spin, drawn), with_row(messages, spin, jnp.zeros_like(low))
 
-    messages, odds = lax.fori_loop(first, end, send_up, (work.messages, work.odds))
-    state, messages = lax.fori_loop(first, end, draw_down, (work.state, messages))
+    messages, odds = loop(first, end, send_up, (work.messages, work.odds))
+    state, messages = loop(first, end, draw_down, (work.state, messages))
     return Work(state, messages, odds, work.logits)
 
 
@@ -157,9 +163,9 @@ def _draw_category(trees: Trees, key: Key, visit: jax.Array, work: Work) -> Work
             earlier = jnp.where(read == start, 0.0, look_up(logits, k))
             return with_row(logits, k, earlier + look_up(trees.planes, rows + (k - 1) * plane))
 
-        return lax.fori_loop(1, count, add_value, logits)
+        return loop(1, count, add_value, logits)
 
-    logits = lax.fori_loop(start, stop, add_read, work.logits)
+    logits = loop(start, stop, add_read, work.logits)
     drawn = _category(random_words(fold_in(key, visit), state.shape[1]), logits, count)
     drawn = jnp.where(look_up(trees.is_held, node), look_up(state, node), drawn)
     return work._replace(state=with_row(state, node, drawn), logits=logits)
@@ -169,7 +175,7 @@ def _category(words: jax.Array, logits: jax.Array, count: jax.Array) -> Any:
     """One of the first `count` values in each chain, with the chances softmax(logits)."""
 
     def over_values(step: Any, start: Any) -> Any:
-        return lax.fori_loop(1, count, lambda k, carry: step(carry, look_up(logits, k)), start)
+        return loop(1, count, lambda k, carry: step(carry, look_up(logits, k)), start)
 
     peak = over_values(jnp.maximum, logits[0])
     first = jnp.exp(logits[0] - peak)
@@ -193,5 +199,5 @@ def _sweep(layout: tuple[Trees, Readout], state: jax.Array, key: jax.Array, swee
         return work._replace(state=state), tally
 
     start = Work.of(state), jnp.zeros(state.shape, np.uint16)
-    work, tally = lax.fori_loop(0, sweeps, sweep, start)
+    work, tally = loop(0, sweeps, sweep, start)
     return work.state, tally

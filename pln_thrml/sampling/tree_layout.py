@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from jax import lax
 
 from pln_thrml.arrays import Floats
 from pln_thrml.graph import Table
 from pln_thrml.graph.factor_graph import strides
 from pln_thrml.graph.forests import Forest, Forests
-from pln_thrml.sampling.kernels import look_up, padded, size_class
+from pln_thrml.sampling.kernels import look_up, loop, padded, size_class
 
 PARTITIONS = 4
 """Sweeps take turns among these, so that most couplings lie in some tree."""
@@ -43,7 +42,7 @@ class TreeLayout(NamedTuple):
             row = look_up(self.bundles, bundle)
             return rows + sum(row[_BUNDLE + i] * look_up(state, row[i]) for i in range(_BUNDLE))
 
-        return lax.fori_loop(first + 1, end, add, add(first, origin + offset)), plane
+        return loop(first + 1, end, add, add(first, origin + offset)), plane
 
 
 class LaidOut(NamedTuple):
