@@ -133,6 +133,14 @@ def test_a_chainer_query_gives_its_evidence_and_a_ctv_on_request(metta):
     assert (truth[0], truth[1][1], truth[2][1]) == about(("CTV", 0.9, 0.1))
 
 
+def test_a_statement_may_come_from_a_call(tmp_path):
+    program = f"{CHAINER} (= (sick $p) (: _ (ill $p) (STV 1 1))) !(compileadd kb (sick Cy))"
+    (tmp_path / "main.metta").write_text(f"{program} !(thrml-query kb (ill Cy))")
+    assert command("run", tmp_path / "main.metta").stdout.endswith("[(stv 1.0 1.0)]\n")
+    with pytest.warns(UserWarning, match="loading runs no calls"):
+        KnowledgeBase(program)
+
+
 def test_loading_heeds_the_last_base_rate():
     assert KnowledgeBase(CHAINER).named("kb").query("(hot Al)").strength == about(0.5)
 
@@ -140,6 +148,7 @@ def test_loading_heeds_the_last_base_rate():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        ("(compileadd kb (dog Rex))", "STATEMENT is (dog Rex)"),
         ("(query many kb (: $p a $tv))", "STEPS is many"),
         ("(query 1 kb (hot Al))", "write (: $proof TERM $tv)"),
         ("(query 1 kbb (: $p a $tv))", "KB is kbb"),

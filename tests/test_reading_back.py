@@ -23,7 +23,7 @@ RAIN = "(rain (stv 0.2 0.9))\n((Implication rain wet) (CTV (stv 0.9 0.9) (stv 0.
         "(: r (Implication a b))",
         "(: r (size a) (PointMass 3))",
         "(compileadd kb (a (stv 1 1)))",
-        "!(compileadd kb (dog Rex))",
+        "!(compileadd kb (IsA dog pet))",
         "(= (facts) ((a (stv 1 1))))",
     ],
 )

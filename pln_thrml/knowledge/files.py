@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from pln_thrml.errors import PLNError, SourceError
+from pln_thrml.knowledge.lookalikes import is_meant_as_a_statement
 from pln_thrml.knowledge.named import under_name
 from pln_thrml.knowledge.reader import read_terms
 from pln_thrml.knowledge.terms import Term, is_form
@@ -40,7 +41,7 @@ def read_entries(text: str, source: object) -> Iterator[Entry]:
         if term == "!":
             is_call = True
             continue
-        if is_call and is_form(term, "compileadd", 2):
+        if is_call and is_form(term, "compileadd", 2) and is_meant_as_a_statement(term[2]):
             term, is_call = under_name(term[1], term[2]), False
         yield Entry(line, term, is_call)
         is_call = False

@@ -1,7 +1,8 @@
 """Atoms that state nothing, though they were probably meant to."""
 
+from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.named import split_name
-from pln_thrml.knowledge.statements import LINKS, is_inferred, normalise, split_negation
+from pln_thrml.knowledge.statements import LINKS, is_inferred, normalise, parse, split_negation
 from pln_thrml.knowledge.terms import Term
 
 ADVICE = "looks like a statement, but is not one; write (TERM (stv strength confidence))"
@@ -30,6 +31,14 @@ def looks_like_a_statement(atom: Term) -> bool:
             is_wrapped = head in _WRAPPERS or _is_link(head)
             return is_wrapped or _is_link(inner) or _has_truth_value(inner, levels=2)
     return False
+
+
+def is_meant_as_a_statement(atom: Term) -> bool:
+    """Whether it is one, valid or not, or looks like one. Anything else may be a call."""
+    try:
+        return looks_like_a_statement(atom) or bool(parse(atom))
+    except PLNError:
+        return True
 
 
 def _is_link(term: Term) -> bool:

@@ -175,7 +175,7 @@ def _data(text: str, source: object, name: Name) -> list[_Parsed]:
             elif isinstance(atom, tuple) and is_form(atom, "set-base-rate", 3):
                 rates[renamed(atom[1:3])] = parsed(pinned_rate(*atom[1:]), line)
             elif _adds_a_statement(atom):
-                advice = f"loading runs no calls; write this statement without !({atom[0]} …)"
+                advice = f"loading runs no calls; write out the statement that {brief(atom)} adds"
                 warnings.warn(f"{source}:{line}: {advice}", stacklevel=1)
         except PLNError as error:
             raise SourceError(source, line, str(error)) from None
@@ -186,7 +186,7 @@ def _adds_a_statement(call: Term) -> bool:
     match call:
         case ("add-atom", _, atom):
             return bool(parse(split_name(atom)[1]))
-        case ("thrml-observe", _, _, _):
+        case ("thrml-observe" | "compileadd", *_):
             return True
     return False
 

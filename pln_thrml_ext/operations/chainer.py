@@ -6,6 +6,7 @@ from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError, UnmentionedError
 from pln_thrml.joint import questions
 from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.lookalikes import is_meant_as_a_statement
 from pln_thrml.knowledge.named import parse_named, under_name
 from pln_thrml.knowledge.statements import normalise, opposite
 from pln_thrml.knowledge.store import pinned_rate
@@ -19,8 +20,15 @@ from pln_thrml_ext.operations.upstream import check_limit
 
 
 def compileadd(caller: Caller, *arguments: Term) -> list[Term]:
+    """A statement is taken as written, so its guards are not run. A call may give statements."""
     check_count(len(arguments), ["NAME", "STATEMENT"])
-    caller.interpreter.home.add(under_name(*arguments))
+    name, written = arguments
+    atoms = [written] if is_meant_as_a_statement(written) else caller.evaluate(written)
+    for atom in atoms:
+        if not is_meant_as_a_statement(atom):
+            raise PLNError(f"STATEMENT is {brief(atom)}; write (: ID TERM (STV s c))")
+    for atom in atoms:
+        caller.interpreter.home.add(under_name(name, atom))
     return [()]
 
 
