@@ -112,6 +112,7 @@ def test_counting_in_python():
     ("question", "answers"),
     [
         ("(hot $p) $tv", {("hot", "Al"): 0.5, ("hot", "Bo"): 0.9}),
+        ("(ill #) $tv", {("ill", "Al"): 0.5, ("ill", "Bo"): 1}),
         ("(hot Al) (STV $s $c)", {("hot", "Al"): 0.5}),
         ("(hot Al) (STV 1 $c)", {}),
         ("(cold Al) $tv", {}),

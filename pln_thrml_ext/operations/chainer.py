@@ -1,6 +1,7 @@
 """PeTTaChainer's names, as MeTTa operations. Its questions go to the joint model."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError, UnmentionedError
@@ -57,8 +58,8 @@ def query(caller: Caller, *arguments: Term) -> list[Term]:
     steps, kb, question = arguments
     check_limit("STEPS", steps)
     match question:
-        case (":", proof, term, wanted) if is_variable(proof):
-            pass
+        case (":", proof, written, wanted) if is_variable(proof):
+            term = _without_wildcards(written, count())
         case _:
             raise PLNError(f"QUESTION is {brief(question)}; write (: $proof TERM $tv)")
     knowledge, session = caller.knowledge(caller.resolve(kb)), caller.session
@@ -70,6 +71,13 @@ def query(caller: Caller, *arguments: Term) -> list[Term]:
         if unify(wanted, truth, {}):
             results.append((":", ("evidence", *ids), found, truth))
     return results or session.unknown([], term)
+
+
+def _without_wildcards(term: Term, numbers: Iterator[int]) -> Term:
+    """In a question, each `#` matches anything."""
+    if isinstance(term, tuple):
+        return tuple([_without_wildcards(child, numbers) for child in term])
+    return f"$any#{next(numbers)}" if term == "#" else term
 
 
 def _answers(
