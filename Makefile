@@ -10,7 +10,7 @@ example: .venv/core
 	$(BIN)/metta-py metta/rules.metta
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -47,6 +47,7 @@ def test_against_monte_carlo(formula, premises):
     strength, confidence, draws = monte_carlo(formula, *premises)
     found = dtv(getattr(pln_thrml, formula.__name__), *premises)
     assert found.strength == pytest.approx(strength, abs=0.005)
+    assert found.method == "gibbs+beta-draws"
     assert found.confidence == pytest.approx(confidence, abs=0.02)
     assert found.quantiles([0.05, 0.5, 0.95]) == pytest.approx(
         np.quantile(draws, [0.05, 0.5, 0.95]), abs=0.02

@@ -17,7 +17,7 @@ from pln_thrml.truth import TruthValue, beta_parameters, confidence_of
 
 LEVELS = 0.05, 0.25, 0.5, 0.75, 0.95
 MAX_DRAWS = 2_000_000
-_TOLERANCE_A_DRAW = 0.0112  # 2,000 samples; many rough draws tell more than a few fine ones
+_TOLERANCE_A_DRAW = 0.0112  # many rough draws tell more than a few fine ones
 _TYPICAL_VARIANCE = 0.1  # premises with no evidence at all give about this
 
 
@@ -82,10 +82,10 @@ def dtv(
         mean,
         confidence * plain.coherence,
         math.sqrt(noisy / count),
-        count * results.samples,
+        count * max(results.samples, 1),
         plain.conflict,
         plain.graph,
-        method=results.method,
+        method=f"{results.method}+beta-draws",
         coherence=plain.coherence,
         draws=mean + (results.strength - mean) * math.sqrt(variance / noisy if noisy else 0),
     )

@@ -20,7 +20,11 @@ Described: TypeAlias = tuple[Real, Real, dict[str, Any]]
 def _described(result: Conclusion) -> Described:
     pair = result.strength, result.confidence
     run = {"rounds": 1, "converged": True, "history": [pair]}  # a run that fails raises instead
-    return *pair, {**run, "stderr": result.stderr, "samples": result.samples}
+    return *pair, run | {
+        "stderr": result.stderr,
+        "samples": result.samples,
+        "method": result.method,
+    }
 
 
 def unified_modus_ponens(
