@@ -35,7 +35,10 @@
   (@return "(TERM (stv s c)) for each conclusion"))
 
 !(thrml-define &self |~)
-(@doc |~ (@desc "Another name for |-"))
+(@doc |~
+  (@desc "Another name for |-")
+  (@params ((@param "X") (@param "Y, which may be left out")))
+  (@return "(TERM (stv s c)) for each conclusion"))
 
 !(thrml-define &self PLN.Query)
 (@doc PLN.Query

@@ -32,7 +32,7 @@ class Prompt:
     def __init__(self, folder: Path) -> None:
         self._runner = Runner(folder, cancellable=True)
         list(self._runner.run("!(import! &self pln_thrml_ext:lib_pln)", "<start>"))
-        self._runner.session.remarks = Remarks()
+        self._remarks = self._runner.session.remarks = Remarks()
 
     def run_file(self, path: Path) -> None:
         store = self._runner.store
@@ -48,6 +48,7 @@ class Prompt:
                 _warn(problem)
 
     def enter(self, text: str) -> None:
+        self._remarks.clear()  # of a call that failed
         try:
             for entry in list(read_entries(text, _TYPED)):
                 if entry.is_call:
@@ -68,9 +69,8 @@ class Prompt:
             _warn(f"{brief(atom)} {lookalikes.ADVICE}")
 
     def _print(self, results: list[Atom]) -> None:
-        session = self._runner.session
-        remarks, session.remarks = session.remarks or Remarks(), Remarks()
-        click.echo(display.results_text(list(map(self._runner.to_term, results)), remarks))
+        click.echo(display.results_text(list(map(self._runner.to_term, results)), self._remarks))
+        self._remarks.clear()
 
 
 def repl(files: tuple[Path, ...]) -> None:

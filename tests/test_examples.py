@@ -9,7 +9,6 @@ import pytest
 from hyperon import Environment, MeTTa
 from programs import ROOT, about, command
 
-import pln_thrml_petta
 from pln_thrml.knowledge.reader import read_term, read_terms
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -24,6 +23,10 @@ def examples(language):
 
 PROGRAMS = {path.name: path.read_text() for path in sorted(ROOT.glob("metta/*.metta"))}
 PROGRAMS |= examples("metta")
+PROGRAMS |= {
+    f"{name}, as on hyperon": re.sub(r"(?s).*lib_thrml\)\)", "!(import! &self pln_thrml_ext)", text)
+    for name, text in examples("petta").items()
+}
 
 
 @pytest.fixture(autouse=True)
@@ -79,10 +82,9 @@ def test_commands(name):
         assert CloseEnough().check_output(output, finished.stdout), finished.stdout
 
 
-def test_petta():
-    [_, (_, (_, (name, *premises)))] = read_terms(examples("petta")["upstream.md"])
-    rule = getattr(pln_thrml_petta, name.removeprefix("pln_thrml_petta."))
-    assert tuple(rule(*map(list, premises))) == about(("stv", 0.724, 0.765))
+def test_the_libraries_that_petta_imports_are_there():
+    (name,) = re.findall(r"\(library pln_thrml_ext (\w+)\)", examples("petta")["petta.md"])
+    assert f"(define_thrml_library {name})" in (ROOT / f"{name}.metta").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,6 +5,7 @@ import site
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 from programs import ROOT, about
@@ -45,3 +46,6 @@ def test_install(tmp_path, kind):
     (elsewhere / "job.metta").write_text(MAIN_JOB)
     output = run(python, "-m", "hyperon.metta", "job.metta", cwd=elsewhere)
     assert read_term(output.splitlines()[-1].strip("[]")) == about(("stv", 0.724, 0.765))
+
+    locate = "import pln_thrml_petta; print(pln_thrml_petta.binding_file(), end='')"
+    assert Path(run(python, "-c", locate, cwd=elsewhere)).is_file()

@@ -138,6 +138,12 @@ def test_a_loaded_space_is_prologs_and_can_be_renamed_changed_and_saved(petta, t
     assert petta.whole_reads == 0
 
 
+def test_an_atom_that_prolog_cannot_hold_is_refused(petta, tmp_path):
+    (tmp_path / "wide.metta").write_text(f"({'a ' * 1025})")
+    ((_, _, message),) = petta.call('(thrml-load "wide.metta")')
+    assert "more than the 1,024 parts" in message
+
+
 @given(st.text(), st.text(), st.integers(), st.floats(allow_nan=False))
 def test_any_value_comes_back_as_it_went(symbol, text, whole, real):
     value = [symbol, ("string", text), [whole, real, []], ("variable", "$x1"), ("other", ("f", 7))]

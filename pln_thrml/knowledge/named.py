@@ -55,6 +55,9 @@ class NamedKnowledge:
     def names(self) -> list[Term]:
         return list(self._own)
 
+    def has(self, name: Term) -> bool:
+        return name in self._own
+
     def add(self, key: int, name: Name, statements: Sequence[Statement]) -> None:
         """`key` tells the atom that made the statements from all others."""
         if name is not None and statements:

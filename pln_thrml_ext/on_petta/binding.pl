@@ -88,7 +88,7 @@ space_atoms(Space, WiredAtoms) :-
     findall(Wired, (atom_in(Space, _, Atom), to_wire(Atom, Wired)), WiredAtoms).
 
 %!  changes(+Space, -Changes) is det.
-%   Since the last call: added-Atom, removed-Atom, or unknown-[] after a rollback.
+%   Since the last call: added-Atom, removed-Atom, or unknown-[] if some went unnoted.
 changes(Space, Changes) :-
     forall(unwatched(Space, Arity),
            (listen(Space, Arity), forall(atom_in(Space, Arity, Atom), note(Space, added, Atom)))),
@@ -177,10 +177,21 @@ change(asserta, added).
 change(assertz, added).
 change(retract, removed).
 
+%   A program may go on changing a space and never ask again, so the notes are bounded.
 note(Space, Change, Atom) :-
-    recordz(Space, pln_thrml_change(Change, Atom)).
+    flag(Space, Count, Count + 1),
+    most_notes(Most),
+    (   Count < Most
+    ->  recordz(Space, pln_thrml_change(Change, Atom))
+    ;   Count =:= Most
+    ->  recordz(Space, pln_thrml_change(unknown, []))
+    ;   true
+    ).
+
+most_notes(200_000).
 
 take_changes(Space, Changes) :-
+    flag(Space, _, 0),
     findall(Change-Wired,
             (recorded(Space, pln_thrml_change(Change, Atom), Record),
              erase(Record),

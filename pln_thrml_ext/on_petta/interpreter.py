@@ -8,10 +8,14 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import TypeAlias
 
+from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.store import Store
-from pln_thrml.knowledge.terms import Opaque, Term, leaves
+from pln_thrml.knowledge.terms import Opaque, Term, brief, leaves
 from pln_thrml_ext.on_petta.wire import RESPELLED, Wire, to_term, to_wire
 from pln_thrml_ext.operations.interpreter import Interpreter, Space
+
+MOST_PARTS = 1024
+"""Of one atom, which becomes the arguments of one Prolog clause."""
 
 Prolog: TypeAlias = Callable[..., Wire]
 """`prolog(name, *arguments)` calls a predicate of binding.pl, and gives its last argument."""
@@ -62,6 +66,12 @@ class PeTTa(Interpreter):
     def new_space(self, store: Store) -> Term:
         """The store becomes the mirror, as it knows the file and line of each statement."""
         name, atoms = f"&thrml-{next(self._numbers)}", tuple(store.atoms.terms.values())
+        for atom in atoms:
+            if isinstance(atom, tuple) and len(atom) > MOST_PARTS:
+                raise LimitError(
+                    f"{brief(atom)} has more than the {MOST_PARTS:,} parts that an atom in"
+                    " PeTTa's spaces may have; group them in brackets"
+                )
         self._prolog("new_space", name, to_wire(atoms))
         if RESPELLED.isdisjoint(leaves(atoms)):
             self._mirrors[name] = Mirror(self._prolog, name, store)

@@ -94,7 +94,8 @@ class Caller:
             case ("kb",) if not evaluated and (body := self._body_of_kb()) is not None:
                 return self._resolve(body)
         home = self.interpreter.home
-        if argument in home.read().statements.names:
+        may_be_a_name = evaluated or not isinstance(argument, tuple)
+        if may_be_a_name and home.read().statements.has(argument):
             return Selection(home, argument)
         if not evaluated and len(results := self.evaluate(argument)) == 1:
             return self._resolve(results[0], evaluated=True)

@@ -28,6 +28,10 @@ class Remarks:
     wordings: dict[tuple[Term, ...], object] = field(default_factory=dict)
     """By all the results of a call, what to print in their place."""
 
+    def clear(self) -> None:
+        self.stderrs.clear()
+        self.wordings.clear()
+
 
 class Session:
     def __init__(self, folder: Path) -> None:
