@@ -1,7 +1,7 @@
 """A knowledge base, for Python. Terms are given as MeTTa text, or as the tuples that we return."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TypeAlias, Unpack
 
 from pln_thrml.conclusion import Conclusion
@@ -130,7 +130,7 @@ class KnowledgeBase:
         """
         inert = [f"{path}: this file holds no statement" for path in self._files_without_statements]
         findings = [Finding(problem, []) for problem in [*inert, *self.store.lookalikes.values()]]
-        names = self.store.statements.names if self._name is None else []
+        names: Sequence[Name] = self.store.statements.names if self._name is None else []
         for name in names or [self._name]:
             findings += check(self.store.knowledge(name))
         return list({str(finding): finding for finding in findings}.values())

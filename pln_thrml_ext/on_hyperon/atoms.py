@@ -6,7 +6,7 @@ This works on hyperonpy's handles, because a wrapper object for each node would 
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import hyperonpy as hp
 from hyperon import Atom, AtomKind, SExprParser, Tokenizer
@@ -35,7 +35,7 @@ class Codec:
         """Expressions nested deeper than `levels` stay atoms, inside `Opaque` leaves."""
         return self._term(atom.catom, levels, owned=False)
 
-    def to_atom(self, term: Term, variables: Mapping[str, str] | None = None) -> Atom:
+    def to_atom(self, term: Term | Atom, variables: Mapping[str, str] | None = None) -> Atom:
         """A term may hold atoms as leaves. `variables` renames its variables."""
         if type(term) is tuple:
             children = [self.to_atom(child, variables) for child in term]
@@ -49,8 +49,7 @@ class Codec:
             return Atom(hp.atom_float(term))
         if isinstance(term, int):
             return Atom(hp.atom_int(term))
-        atom: Atom = term.value if isinstance(term, Opaque) else term
-        return atom
+        return cast(Atom, term.value if isinstance(term, Opaque) else term)
 
     def _term(self, handle: Any, levels: int, owned: bool = True) -> Term:
         kind = hp.atom_get_metatype(handle)
@@ -66,9 +65,10 @@ class Codec:
             if kind == AtomKind.GROUNDED and (number := _NUMBER.fullmatch(text)):
                 term = int(text) if number[1] else float(text)
             else:
-                term, atom = self._read(text)
-                if not (isinstance(term, str) and hp.atom_eq(atom.catom, handle)):
+                read, atom = self._read(text)
+                if not (isinstance(read, str) and hp.atom_eq(atom.catom, handle)):
                     return _opaque(text, handle, owned)
+                term = read
         if owned:
             hp.atom_free(handle)
         return term
@@ -76,7 +76,7 @@ class Codec:
     def _parse_leaf(self, text: str) -> Atom:
         return Atom(hp.CSExprParser(text).parse(self._tokenizer.ctokenizer))
 
-    def _read_leaf(self, text: str) -> tuple[Term, Atom]:
+    def _read_leaf(self, text: str) -> tuple[Term | None, Atom]:
         try:
             return read_term(text), SExprParser(text).parse(self._tokenizer)
         except (PLNError, SyntaxError):

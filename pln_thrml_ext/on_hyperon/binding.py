@@ -24,7 +24,9 @@ def definer(metta: MeTTa) -> Atom:
 
     def run(call: Atom, *context: GroundedAtom) -> list[Atom]:
         def work() -> list[Atom]:
-            results = perform(session, codec.to_term(call), lambda: Hyperon(codec, *context))
+            term = codec.to_term(call)
+            assert isinstance(term, tuple)
+            results = perform(session, term, lambda: Hyperon(codec, *context))
             return list(map(codec.to_atom, results))
 
         try:

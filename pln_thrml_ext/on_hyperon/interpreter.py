@@ -37,7 +37,7 @@ class Hyperon(Interpreter):
         return self._space(atom) if atom else None
 
     def new_space(self, store: Store) -> Term:
-        return G(StoreSpace(store, self._codec).share())
+        return self._codec.to_term(G(StoreSpace(store, self._codec).share()))
 
     def _space(self, atom: GroundedAtom) -> Space:
         ours = ours_behind(atom)

@@ -2,8 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
-from hyperon import Atom, Environment, G, MeTTa, OperationAtom, RunnerState, atom_is_error
+from hyperon import (
+    Atom,
+    Environment,
+    ExpressionAtom,
+    G,
+    MeTTa,
+    OperationAtom,
+    RunnerState,
+    atom_is_error,
+)
 
 from pln_thrml.errors import PLNError, SourceError
 from pln_thrml.knowledge.files import Entry, read_entries, read_text
@@ -65,28 +75,30 @@ class Runner:
     def call(self, entry: Entry, source: object, folder: Path | None = None) -> list[Atom]:
         """The results of a call, whose imports start from `folder`."""
         line, call, _ = entry
-        is_import = is_form(call, "import!", 2)
-        if is_import and (path := _local_file(call[2], folder or self._folder)):
+        if is_form(call, "import!", 2) and (path := _local_file(call[2], folder or self._folder)):
             self._import(call[1], path)
-            results = [self._codec.to_atom(())]
-        else:
-            try:
-                results = self._evaluate(call)
-            except RuntimeError as error:
-                raise SourceError(source, line, str(error)) from None
-        for result in results:
-            if atom_is_error(result):
-                _, failed, *reason = self._codec.to_term(result)
-                cause = " ".join(
-                    unquote(part) if is_string(part) else show(part) for part in reason
-                )
-                raise SourceError(source, line, f"{cause}\n  in {brief(failed)}")
-        if is_import and call[1] == "&self" and not path:
-            self._adopt_statements(call[2])
-        if is_import or is_form(call, "bind!", 2):
-            self._bound |= {call[1]} - {"&self"}
-            self._codec.forget_tokens()
+            self._note_binding(call[1])
+            return [self._codec.to_atom(())]
+        try:
+            results = self._evaluate(call)
+        except RuntimeError as error:
+            raise SourceError(source, line, str(error)) from None
+        for result in filter(atom_is_error, results):
+            _, failed, *reason = map(self.to_term, cast(ExpressionAtom, result).get_children())
+            cause = " ".join(unquote(part) if is_string(part) else show(part) for part in reason)
+            raise SourceError(source, line, f"{cause}\n  in {brief(failed)}")
+        match call:
+            case ("import!", "&self", module):
+                self._adopt_statements(module)
+                self._note_binding("&self")
+            case ("import!" | "bind!", name, _):
+                self._note_binding(name)
         return results
+
+    def _note_binding(self, name: Term) -> None:
+        """An import may bring new tokens too, even into `&self`."""
+        self._bound |= {name} - {"&self"}
+        self._codec.forget_tokens()
 
     def _evaluate(self, call: Term) -> list[Atom]:
         if not self._cancellable:

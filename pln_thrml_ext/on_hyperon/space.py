@@ -85,7 +85,7 @@ class StoreSpace(AbstractSpace):
         return partial
 
     def _filled(self, pattern: Term, known: Bindings) -> Atom:
-        def fill(term: Term) -> Term:
+        def fill(term: Term) -> Term | Atom:
             if type(term) is tuple:
                 return tuple(map(fill, term))
             variable: Any = None if is_ground(term) else self.codec.to_atom(term)

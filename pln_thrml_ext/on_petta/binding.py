@@ -28,7 +28,7 @@ class Binding:
 
     def perform(self, wired_call: Wire, folder: str) -> Wire:
         """The results of a call. PeTTa passes an `Error` like any argument, so we hand it on."""
-        call = to_term(wired_call)
+        call = tuple(map(to_term, wired_call))
         self._session.folder = Path(folder)
         errors = [argument for argument in call if is_form(argument, "Error", 2)]
         return to_wire(tuple(errors[:1] or perform(self._session, call, lambda: self._petta)))

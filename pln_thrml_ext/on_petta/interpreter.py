@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.store import Store
-from pln_thrml.knowledge.terms import Opaque, Term, brief, leaves
+from pln_thrml.knowledge.terms import Term, brief, leaves
 from pln_thrml_ext.on_petta.wire import RESPELLED, Wire, to_term, to_wire
 from pln_thrml_ext.operations.interpreter import Interpreter, Space
 
@@ -60,8 +60,7 @@ class PeTTa(Interpreter):
         return list(map(to_term, self._prolog("evaluate", to_wire(term))))
 
     def as_space(self, term: Term) -> Space | None:
-        is_symbol = isinstance(term, str) and not isinstance(term, Opaque)
-        return self._mirror(term) if is_symbol and term.startswith("&") else None
+        return self._mirror(term) if type(term) is str and term.startswith("&") else None
 
     def new_space(self, store: Store) -> Term:
         """The store becomes the mirror, as it knows the file and line of each statement."""

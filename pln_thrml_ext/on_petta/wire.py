@@ -32,10 +32,11 @@ def to_term(value: Wire, levels: int = MAX_NESTING) -> Term:
         case ("string", text):
             return quote(text)
         case ("variable", name):
-            return name
+            return str(name)
         case ("other", (text, _)):
             return _opaque(text, value)
-    return value
+    number: int | float = value
+    return number
 
 
 def to_wire(term: Term) -> Wire:

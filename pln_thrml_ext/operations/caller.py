@@ -108,7 +108,7 @@ class Caller:
         """Hyperon takes about a millisecond a sentence to evaluate a list to itself."""
         atoms = self._definitions.atoms
         match [atoms.terms[key] for key in atoms.candidates(("=", ("kb",), "$body"))]:
-            case [("=", ("kb",), body)]:
+            case [("=", ("kb",), tuple() | str() as body)]:
                 return body
         return None
 

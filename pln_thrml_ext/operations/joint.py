@@ -1,5 +1,7 @@
 """Questions to the joint model, as MeTTa operations."""
 
+from collections.abc import Sequence
+
 from pln_thrml.errors import PLNError
 from pln_thrml.joint import explanation, inference, questions
 from pln_thrml.joint.counting import expected_count
@@ -11,7 +13,9 @@ from pln_thrml_ext.operations.operation import with_caller
 from pln_thrml_ext.operations.rules import describe
 
 
-def _question(caller: Caller, arguments: Term, name: str) -> tuple[Knowledge, Term, list[Term]]:
+def _question(
+    caller: Caller, arguments: Sequence[Term], name: str
+) -> tuple[Knowledge, Term, list[Term]]:
     check_count(len(arguments), ["KB", name], ["KB", name, "GIVEN"])
     kb, term, given = (*arguments, ("given",))[:3]
     if type(given) is not tuple or given[:1] != ("given",):

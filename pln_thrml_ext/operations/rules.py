@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from pln_thrml_ext.operations.session import RuleCall, Session
 _MOST_ENTRIES_SHOWN = 500
 
 
-def as_premise(term: Term) -> Term:
+def as_premise(term: Term) -> Any:
     """`(stv s c)` as a pair, and anything else as what the rule will complain of."""
     if is_form(term, "stv", 2) or is_form(term, "STV", 2):
         return as_value(term[1]), as_value(term[2])
@@ -29,7 +30,7 @@ def as_premise(term: Term) -> Term:
     return Malformed(str(as_value(term)))
 
 
-def as_value(term: Term) -> Term:
+def as_value(term: Term) -> float | Malformed:
     if isinstance(term, int | float):
         return term
     if is_variable(term):
@@ -76,7 +77,7 @@ def report(session: Session, *arguments: Term) -> list[Term]:
     )
 
 
-def describe(conclusion: Conclusion) -> Term:
+def describe(conclusion: Conclusion) -> tuple[Term, ...]:
     fields: list[Term] = [
         ("stv", *conclusion),
         ("stderr", conclusion.stderr),

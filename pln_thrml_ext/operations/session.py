@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import PLNError
@@ -44,7 +44,7 @@ class Session:
         self.recent: deque[Conclusion] = deque(maxlen=64)
         """The latest results, among which `thrml-report` finds the one that it is given."""
 
-    def answer(self, conclusion: Conclusion) -> Term:
+    def answer(self, conclusion: Conclusion) -> tuple[Any, ...]:
         """The `stv` of a conclusion, which is kept for a report."""
         self.recent.appendleft(conclusion)
         truth = "stv", *conclusion

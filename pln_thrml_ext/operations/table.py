@@ -1,6 +1,7 @@
 """Every operation by its name, and the one way to call it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.store import paused_collector
@@ -15,7 +16,9 @@ LIB_PLN = upstream.OPERATIONS | chainer.OPERATIONS
 OPERATIONS = THRML | LIB_PLN
 
 
-def perform(session: Session, call: Term, interpreter: Callable[[], Interpreter]) -> list[Term]:
+def perform(
+    session: Session, call: tuple[Any, ...], interpreter: Callable[[], Interpreter]
+) -> list[Term]:
     """The results of a call, or the one `(Error call "message")` that says why it has none."""
     name, *arguments = call
     operation = OPERATIONS[name]
@@ -29,5 +32,5 @@ def perform(session: Session, call: Term, interpreter: Callable[[], Interpreter]
         return [error(call, str(refusal))]
 
 
-def error(call: Term, message: str) -> Term:
+def error(call: object, message: str) -> Term:
     return "Error", call, quote(message)
