@@ -26,7 +26,7 @@ def _question(
 def query(caller: Caller, *arguments: Term) -> list[Term]:
     session = caller.session
     asked = questions.query(*_question(caller, arguments, "TERM"), session.settings)
-    results = [session.answer(asked.conclusion)]
+    results: list[Term] = [session.answer(asked.conclusion)]
     return results if asked.is_reached else session.unknown(results, arguments[1])
 
 
