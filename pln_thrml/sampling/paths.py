@@ -57,8 +57,8 @@ class _Shape(NamedTuple):
 
     @property
     def chains(self) -> int:
-        """A block works out its conditional anew in each sweep, which more chains make up for."""
-        return 1024 if self.is_block else 256
+        """More of them share the work of a block's conditional, if its state fits the cache."""
+        return 1024 if self.is_block and self.free <= 1024 else 256
 
     @property
     def paths(self) -> int:
@@ -104,7 +104,7 @@ def _sample(shape: _Shape, biases: Floats, couplings: Floats, request: Request) 
     """A fine tolerance or a long path is split into several independent runs."""
     batch, length = biases.shape
     least = request.independent_samples(length, BUDGET)
-    runs = max(least * length // _UPDATES_A_CALL, 1)
+    runs = max(min(least * length // _UPDATES_A_CALL, least // (4 * _SAMPLES_A_ROUND)), 1)
     least_rounds = math.ceil(least / runs / _SAMPLES_A_ROUND)
     most_variance = runs * request.tolerance**2 * (1 - 1e-6)  # the kernel rounds to 32 bits
     weights = np.zeros((batch, 2 * shape.size - 1), np.float32)
