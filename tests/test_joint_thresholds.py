@@ -9,6 +9,7 @@ import pytest
 from benchmarks.knowledge_bases import base_rate, fact, link, text
 from pln_thrml import KnowledgeBase, LimitError
 from pln_thrml.joint import conclusions, couplings, downstream, fit, fixpoints, members
+from pln_thrml.sampling import simulation
 
 
 def implies(a, b, strength):
@@ -20,6 +21,7 @@ def assert_same(statements, given, monkeypatch, module, method, **thresholds):
     exact = KnowledgeBase(text(statements)).conclusions(
         "$x", given, backend="exact", background=0.05
     )
+    monkeypatch.setattr(simulation, "_LEAST_WEIGHT", 1.0 if "chains" in method else 0.0)
     for name, value in thresholds.items():
         monkeypatch.setattr(module, name, value)
     found = KnowledgeBase(text(statements)).conclusions(
@@ -55,8 +57,9 @@ def tangle(seed):
     ("more", "given", "method"),
     [
         ([], "", "simulation"),
+        ([], "seen", "simulation"),
         ([], "seen (Not b)", "simulation-chains"),
-        ([fact("c", 0.3)], "", "simulation-chains+sampled-fit"),
+        ([fact("c", 0.3)], "", "simulation+sampled-fit"),
     ],
 )
 def test_a_cycle_is_simulated_as_it_is_tabulated(seed, more, given, method, monkeypatch):

@@ -115,7 +115,8 @@ def _table(acts: tuple[Act, ...], shape: tuple[int, ...], start: Chances | None)
         table: Floats = values + idle[..., None] * start
     else:
         table = values[..., None, :] + idle[..., None, None] * np.eye(values.shape[-1])
-    return table / table.sum(axis=-1, keepdims=True)
+    table /= table.sum(axis=-1, keepdims=True)
+    return table
 
 
 def _add_chain(builder: Builder, variable: Variable, acts: Sequence[Act], start: Chances) -> None:

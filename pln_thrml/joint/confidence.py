@@ -20,11 +20,12 @@ from pln_thrml.joint.model import Model
 from pln_thrml.joint.orient import Decision
 from pln_thrml.joint.overrides import Overrides
 from pln_thrml.joint.possibility import has_certain_links
-from pln_thrml.joint.program import Place, Program, Source
+from pln_thrml.joint.program import Claim, Link, Place, Program, Source
 from pln_thrml.joint.reading import is_one_of
 from pln_thrml.joint.votes import is_full_table
 
 _FORGIVEN = 0.1
+_NEGLIGIBLE = 0.001
 WORST_MISS = 0.1
 """A symmetric link that is this far from holding has no confidence left."""
 
@@ -55,7 +56,7 @@ def confidences(probe: Probe, is_background_set: bool) -> Confidences:
     values = np.array([support.confidence for support in supports])
     if givens := set(probe.givens):
         values[[givens.issuperset(conjuncts(question)) for question in probe.questions]] = 1.0
-    if values.any():
+    if values.max() > _NEGLIGIBLE:
         for shift, confidence in _doubts(probe, values, lowered, is_background_set):
             doubt = np.minimum(2 * shift, 1) * (1 - confidence)
             np.minimum(values, np.round((1 - doubt) / (1 - _FORGIVEN), 9), out=values)
@@ -96,7 +97,7 @@ def _overruled(program: Program, formula: Formula, rarity: float) -> float | Non
     certain: list[float] = []
     for variable in (pending := list(causes)):
         _, links, facts, usual, _ = program.propositions[variable]
-        stated = [*links, *usual, *(() if links else facts)]
+        stated: list[Claim | Link] = [*links, *usual, *(() if links else facts)]
         certain += [claim.confidence for claim in stated if claim.strength in (0, 1)]
         new = {parent for link in links for parent in link.parents()} - causes.keys()
         causes |= dict.fromkeys(new)
@@ -157,7 +158,8 @@ def _may_hide_a_contradiction(probe: Probe) -> bool:
     return any(
         claim.strength in (0, 1)
         for found in program.propositions.values()
-        for claim in (*found.facts, *[link for link in found.links if link.place is Place.OWN])
+        for claim in found.claims()
+        if isinstance(claim, Claim) or claim.place is Place.OWN
     )
 
 

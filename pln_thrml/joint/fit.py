@@ -115,7 +115,7 @@ def _frontiers(
 ) -> Iterator[list[Table]]:
     """For each level, tables that give its nodes their distribution under the `biases` so far."""
     needed = list(needed_tables(graph, [[event.nodes[0] for event in level] for level in events]))
-    last_use = {}
+    last_use: dict[int, int] = {}
     for number, (tables, level) in enumerate(zip(needed, events, strict=True)):
         for scope in *[table.nodes for table in tables], *[event.nodes for event in level]:
             last_use |= dict.fromkeys(scope, number)

@@ -5,7 +5,7 @@ This is measured, by compiling and solving the moved program on the CPU.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -77,7 +77,7 @@ class Probe:
         """If the unstated values of `OneOf`s did not share evenly what remains."""
         values = range(min(size, _MOST_VALUES_FAVOURED))
         assumed = [self._assumptions._replace(favoured=value) for value in values]
-        return np.max([self._shift(self.model.program, each) for each in assumed], axis=0)
+        return reduce(np.maximum, [self._shift(self.model.program, each) for each in assumed])
 
     def of_exceptions(self) -> Floats:
         """If certain links had none. Only a contradiction makes an answer depend on them."""
@@ -86,14 +86,14 @@ class Probe:
     def of_deadlocks(self) -> Floats:
         """If links without exceptions that contradict each other had other votes."""
         tilted = [self._assumptions._replace(tilt=tilt) for tilt in (0.1, 10.0)]
-        return np.min([self._shift(self.model.program, each) for each in tilted], axis=0)
+        return reduce(np.minimum, [self._shift(self.model.program, each) for each in tilted])
 
     @property
     def _assumptions(self) -> Assumptions:
         return self.model.oriented.assumptions
 
     def _shift(self, program: Program, assumptions: Assumptions) -> Floats:
-        before = self.unmoved.probability[0]
+        before: Floats = self.unmoved.probability[0]
         try:
             after = self._ask(compile_program(program, assumptions, self.watched, _ROUGH))
         except ImpossibleError:

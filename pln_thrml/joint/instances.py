@@ -42,7 +42,7 @@ from pln_thrml.knowledge.terms import (
 )
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 
-MAX_STEPS = 4_000_000
+MAX_STEPS = 2_000_000
 
 _STEP = "thrml-step"
 """Wraps a goal that is to be shown by anything but a transitive rule."""

@@ -129,9 +129,9 @@ class Outline:
             stated = [s.strength for s in knowledge.statements[link] if not s.is_otherwise]
             if stated and cycles.get(coarse(premise), -1) == cycles.get(coarse(head)):
                 least = 0.0 if {"Not", "Is"} & set(leaves(link)) else min(stated)
-                # A ground link is cheap to look at, and its base rate may only be implied.
                 most = max(usual.get(coarse(head), 0.0), usual.get(None, 0.0))
-                found.append(Recursive(head, least, 1.0 if is_ground(link) else most))
+                may_be_implied = is_ground(link) and knowledge.has_base_rates
+                found.append(Recursive(head, least, 1.0 if may_be_implied else most))
         return list(dict.fromkeys(found))
 
     def _arrows(self) -> Iterator[tuple[Term, Term, Term]]:
@@ -145,9 +145,11 @@ class Outline:
                         yield link, premise, head
                         if link[0] in SYMMETRIC:
                             yield link, head, premise
+        leads_into_copies = any(map(is_about_subject, knowledge.concluding.terms.values()))
         for rule, head in knowledge.concluding.terms:
             for premise in atoms_of(ends_of(rule)[0]):
-                yield rule.term, premise, head
+                if leads_into_copies or not is_about_subject(premise):
+                    yield rule.term, premise, head
 
 
 def _predicate(atom: Term) -> Hashable:
@@ -155,4 +157,4 @@ def _predicate(atom: Term) -> Hashable:
     concept = atom[2] if is_about_subject(atom) else atom
     if type(concept) is tuple and concept and is_ground(concept[0]):
         return "predicate", concept[0], len(concept)
-    return concept if is_ground(concept) else None  # type: ignore[no-any-return]
+    return concept if is_ground(concept) else None

@@ -61,6 +61,9 @@ class Proposition(NamedTuple):
     best_confidence: float
     """The highest of any statement about it, whether or not that takes part."""
 
+    def claims(self) -> list[Claim | Link]:
+        return [*self.facts, *self.usual, *self.links]
+
 
 class FormulaFact(NamedTuple):
     """A fact about an `And`. One about an `Or` is turned into one about its negation."""
@@ -126,7 +129,7 @@ class Program:
     def claims(self) -> Iterator[tuple[Variable, Claim | Link | Tie]]:
         """Every stated strength, with a variable on which it acts."""
         for variable, proposition in self.propositions.items():
-            for claim in *proposition.facts, *proposition.usual, *proposition.links:
+            for claim in proposition.claims():
                 yield variable, claim
         for formula, fact in self.formula_facts:
             yield variables_of(formula)[0], fact

@@ -21,7 +21,7 @@ from pln_thrml.joint.formulas import (
 )
 from pln_thrml.joint.instances import Binder
 from pln_thrml.joint.links import Into, Links
-from pln_thrml.joint.program import FormulaFact, Link, Place, Proposition
+from pln_thrml.joint.program import Claim, FormulaFact, Link, Place, Proposition
 from pln_thrml.joint.reading import is_choice, revised
 from pln_thrml.joint.subjects import Copies
 from pln_thrml.joint.symmetry import Component, Symmetry
@@ -131,7 +131,8 @@ class Scope:
             self.formula_facts[variable] = formula_facts
             if not facts and not usual:
                 found += tuple(links.from_conjunctions(variable))
-        best = max([stated.confidence for stated in (*found, *facts, *usual)], default=0.0)
+        stated: list[Claim | Link] = [*found, *facts, *usual]
+        best = max([claim.confidence for claim in stated], default=0.0)
         return Proposition(reader.size(variable), found, facts, usual, best)
 
     def _with_concept_links(self, subject: Term, concept: Variable, into: Into) -> Into:

@@ -98,7 +98,8 @@ def liveness(acts: Sequence[Act], parents: Sequence[Variable], shape: Sequence[i
 def race_times(votes: Sequence[float], spacing: float) -> Floats:
     """Evenly spaced in log t, over all the times at which a race may end."""
     earliest = np.exp(-(np.pi**2) / spacing) / sum(votes)
-    return np.exp(np.arange(np.log(earliest), np.log(25 / min(votes)), spacing))
+    times: Floats = np.exp(np.arange(np.log(earliest), np.log(25 / min(votes)), spacing))
+    return times
 
 
 def race(

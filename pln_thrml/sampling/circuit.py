@@ -125,7 +125,8 @@ def _tables_and_evidence(
     graph: FactorGraph, drawn: dict[int, int]
 ) -> tuple[list[Factors], list[Factors]]:
     """A clamped node is simply given its value, unless a mechanism draws it."""
-    tables, evidence = [], [group for group in graph.factors if not group.directed]
+    tables: list[Factors] = []
+    evidence = [group for group in graph.factors if not group.directed]
     has_table = np.zeros(graph.size, bool)
     for group in [group for group in graph.factors if group.directed]:
         is_clamped = np.isin(group.nodes[:, -1], list(graph.clamped))
@@ -171,6 +172,10 @@ def _table_gate(group: Factors, rows: Ints, firsts: Ints, coins: _Coins) -> Gate
     chances = np.exp(group.log_tables[0, rows]).reshape(len(rows), -1, shape[-1])
     tossed = coins.add((chances / np.maximum(chances.cumsum(axis=2), 1e-300))[..., 1:])
 
+    def root(wires: Bits, fallen: Bits) -> None:
+        wires[starts[:, 0] + 1] = true = fallen.take(tossed[:, 0, 0], axis=0)
+        wires[starts[:, 0]] = ~true
+
     def gate(wires: Bits, fallen: Bits) -> None:
         row = np.full((len(rows), 1, wires.shape[1]), ALL)
         for parent, size in enumerate(shape[:-1]):
@@ -182,7 +187,7 @@ def _table_gate(group: Factors, rows: Ints, firsts: Ints, coins: _Coins) -> Gate
             wires[starts[:, -1] + value], left = taken, left & ~taken
         wires[starts[:, -1]] = left
 
-    return gate
+    return root if shape == (2,) else gate
 
 
 def _fixpoint_gate(fixpoint: Fixpoint, firsts: Ints, coins: _Coins) -> Gate:
@@ -201,15 +206,16 @@ def _fixpoint_gate(fixpoint: Fixpoint, firsts: Ints, coins: _Coins) -> Gate:
     seeds, own = np.flatnonzero(bodies[0] == count), firsts[list(fixpoint.members)]
 
     def gate(wires: Bits, fallen: Bits) -> None:
-        acts = fallen[tossed] & wires[opened]
+        acts = fallen.take(tossed, axis=0) & wires.take(opened, axis=0)
         true = np.zeros((count + 1, wires.shape[1]), np.uint64)
         true[count], active = ALL, seeds
         while len(active):
             fired = acts.take(active, axis=0)
             for body in bodies:
                 fired &= true.take(body[active], axis=0)
-            starts = np.flatnonzero(np.diff(heads[active], prepend=-1))
-            targets = heads[active[starts]]
+            own_heads = heads[active]
+            starts = np.flatnonzero(np.append(True, own_heads[1:] != own_heads[:-1]))
+            targets = own_heads[starts]
             gained = np.bitwise_or.reduceat(fired, starts) & ~true[targets]
             true[targets] |= gained
             changed = np.zeros(count + 1, bool)

@@ -53,7 +53,8 @@ def by_marginals(
     graphs, each with one tilt, gives all the covariances, if the back end is exact.
     """
     count = len(events)
-    spins, gates = [], []
+    spins: list[int] = []
+    gates: list[Table] = []
     for nodes, holds in events:
         if holds.shape == (2,) and holds[1] and not holds[0]:
             spins.append(nodes[0])

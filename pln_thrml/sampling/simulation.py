@@ -1,10 +1,11 @@
 """Estimates for a model that holds mechanisms, by running it as a circuit of coins.
 
-With no evidence, each run is an independent draw. With evidence, each world is a Markov chain
-that tosses a few coins again, runs the circuit, and keeps the result by the Metropolis rule. As a
-run goes all the way to its fixpoint, certain links do not slow the chains.
+Each run draws independent worlds, which are weighed by the evidence. If that leaves too few, each
+world becomes a Markov chain that tosses a few coins again, runs the circuit, and keeps the result
+by the Metropolis rule. As a run goes all the way to its fixpoint, certain links do not slow it.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -29,10 +30,14 @@ from pln_thrml.sampling.circuit import (
 from pln_thrml.sampling.interface import BUDGET, UNSEEN_ERROR, Estimate, Request
 
 _DIGITS = 24
+_FEW_WORDS = 1024
 _MOST_WORDS = 2**20
 """In all the coins and wires of one forward run, so that it stays near the cache."""
 _CHAIN_WORDS = 16
 _FORBIDDEN = -1e9
+_LEAST_WEIGHT = 0.03
+_SEEN = 10
+"""A world as probable as the tolerance is drawn this often before a small error is believed."""
 _ACCEPTED = 0.3
 _READINGS = 32
 _MOST_MOVES = 2**18
@@ -46,15 +51,16 @@ def simulate(graph: FactorGraph, mechanisms: Sequence[Mechanism], request: Reque
     circuit, rng = as_circuit(graph, mechanisms), np.random.default_rng(request.seed)
     nodes, values = request.outcomes()
     wanted = circuit.firsts[nodes] + values
-    # A clamped root weighs all worlds alike.
-    if all(group.directed and group.arity == 1 for group in circuit.evidence):
-        return _forward(circuit, wanted, request, rng)
+    if weighed := _by_weighing(circuit, wanted, request, rng):
+        return weighed
     watched = circuit.firsts[[node for mechanism in mechanisms for node in mechanism.members]]
     return _by_chains(_Chains(circuit, rng), wanted, watched, request, mechanisms[0].description)
 
 
 def toss(chances: Floats, words: int, rng: np.random.Generator) -> Bits:
     """Compares a random number with each chance, one binary digit at a time from the last."""
+    if len(chances) * words < _FEW_WORDS:
+        return packed(rng.random((len(chances), 64 * words), np.float32) < chances[:, None])
     numerators = np.minimum(np.round(chances * 2**_DIGITS), 2**_DIGITS - 1).astype(np.uint64)
     fallen = np.zeros((len(chances), words), np.uint64)
     for digit in range(_DIGITS):
@@ -76,20 +82,49 @@ def _run(part: Part, wires: Bits, fallen: Bits) -> None:
         gate(wires, fallen)
 
 
-def _forward(
+def _weights(circuit: Circuit, wires: Bits) -> Floats:
+    """The logarithm of each world's weight, which is at most 0."""
+    total = np.zeros(64 * wires.shape[1])
+    for group in circuit.evidence:
+        logs = np.maximum(group.log_tables[0], _FORBIDDEN)
+        logs -= logs.max(axis=1, keepdims=True)
+        columns = zip(circuit.firsts[group.nodes.T], group.shape, strict=True)
+        states = np.array([values_of(wires, firsts, size) for firsts, size in columns])
+        total += np.take_along_axis(logs, table_rows(states, group.shape), axis=1).sum(axis=0)
+    return total
+
+
+def _by_weighing(
     circuit: Circuit, wanted: Ints, request: Request, rng: np.random.Generator
-) -> Estimate:
+) -> Estimate | None:
+    """`None` if the worlds weigh too little.
+
+    As no weight exceeds 1, worlds too rare to be drawn cannot matter unless the mean is small.
+    """
     size = circuit.wires + len(circuit.chances)
-    total = math.ceil(request.independent_samples(size, BUDGET) / 64)
-    words = min(max(_MOST_WORDS // size, 8), total, 256)
-    (wires, fallen), counts = _blank(circuit, words), np.zeros(len(wanted))
-    for _ in progress(runs := range(math.ceil(total / words))):
+    enough = request.independent_samples(size, BUDGET)
+    words = min(max(_MOST_WORDS // size, 8), math.ceil(enough / 64), 256)
+    wires, fallen = _blank(circuit, words)
+    sums, totals = np.zeros((len(wanted), 2)), np.zeros(2)  # of the weights, and of their squares
+    for runs in progress(itertools.count(1)):
         fallen[2:] = toss(circuit.chances[2:], words, rng)
         _run(circuit.causes, wires, fallen)
         _run(circuit.rest, wires, fallen)
-        counts += np.bitwise_count(wires[wanted]).sum(axis=1)
-    samples = 64 * words * len(runs)
-    return Estimate.of_independent(counts / samples, samples, "simulation")
+        weights, samples = np.exp(_weights(circuit, wires)), 64 * words * runs
+        powers = np.stack([weights, weights**2], axis=1)
+        totals += powers.sum(axis=0)
+        if totals[0] < _LEAST_WEIGHT * samples:
+            return None
+        if weights.min() == 1:
+            sums += np.bitwise_count(wires[wanted]).sum(axis=1)[:, None]
+        else:
+            sums += unpacked(wires[wanted]) @ powers
+        p = np.minimum(sums[:, 0] / totals[0], 1.0)
+        spread = sums[:, 1] * (1 - p) ** 2 + np.maximum(totals[1] - sums[:, 1], 0) * p**2
+        stderr = np.maximum(np.sqrt(spread), UNSEEN_ERROR) / totals[0]
+        if stderr.max(initial=0.0) <= request.tolerance and totals[0] * request.tolerance > _SEEN:
+            break
+    return Estimate(p[None], stderr[None], samples, method="simulation")
 
 
 class _Chains:
@@ -105,7 +140,6 @@ class _Chains:
         self._haste = 1 / (chances * (1 - chances))
         """A coin that seldom changes is tossed more often."""
         self._rate = 1 / max(len(chances), 1)
-        self._logs = [np.maximum(group.log_tables[0], _FORBIDDEN) for group in circuit.evidence]
         self._weights = self._weigh()
         self.cost = circuit.wires + len(circuit.chances)
 
@@ -136,14 +170,8 @@ class _Chains:
         return unpacked(self._wires[wires])
 
     def _weigh(self) -> Floats:
-        """The logarithm of each world's weight."""
-        circuit, total = self._circuit, np.zeros(64 * _CHAIN_WORDS)
-        _run(circuit.causes, self._wires, self._fallen)
-        for group, logs in zip(circuit.evidence, self._logs, strict=True):
-            columns = zip(circuit.firsts[group.nodes.T], group.shape, strict=True)
-            states = np.array([values_of(self._wires, firsts, size) for firsts, size in columns])
-            total += np.take_along_axis(logs, table_rows(states, group.shape), axis=1).sum(axis=0)
-        return total
+        _run(self._circuit.causes, self._wires, self._fallen)
+        return _weights(self._circuit, self._wires)
 
 
 def _by_chains(
