@@ -5,7 +5,7 @@
 !(thrml-query &house alarm)  ; => (stv 0.016 0.895)
 
 ; Evidence flows back from an effect to its causes.
-!(thrml-query &house burglary (given call))  ; => (stv 0.245 0.92)
+!(thrml-query &house burglary (given call))  ; => (stv 0.247 0.92)
 
 ; An earthquake explains the call away.
-!(thrml-query &house burglary (given call quake))  ; => (stv 0.02 0.92)
+!(thrml-query &house burglary (given call quake))  ; => (stv 0.03 0.92)

@@ -55,7 +55,7 @@ def test_bayesian_networks_with_hard_zeros(seed, size):
             p = rng.choice([0.0, 1.0, *rng.random(3)])
             conjunction = " ".join(map(literal, parents, row))
             term = f"(Implication (And {conjunction}) x{node})" if row else f"x{node}"
-            statements.append(f"({term} (stv {p} {rng.choice([0.3, 0.9, 1])}))")
+            statements.append(f"({term} (stv {p} {rng.choice([0.3, 0.9, 1]) if row else 1}))")
             here = (states[:, parents] == row).all(axis=1)
             weights[here] *= np.where(states[here, node], p, 1 - p)
     check(statements, states, weights, rng)

@@ -51,7 +51,7 @@ def test_inference_replaces_its_own_conclusions(metta, kb):
 
 
 def test_inference_that_would_break_a_native_space_adds_nothing(metta):
-    metta.run(shapes.implication_tree(500))
+    metta.run(shapes.implication_tree(600))
     assert "thrml-load" in error_message(metta, "(thrml-infer! &self)")
     assert results(metta, "(match &self (Sentence $s $ids) $s)") == []
 

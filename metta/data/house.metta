@@ -4,4 +4,4 @@
 ((Implication burglary alarm) (stv 0.94 0.9))
 ((Implication quake alarm) (stv 0.3 0.9))
 ((Implication (And (Not burglary) (Not quake)) alarm) (stv 0.001 0.9))
-((Implication alarm call) (stv 0.9 0.8))
+((Implication alarm call) (CTV (stv 0.9 0.8) (stv 0.02 0.8)))

@@ -40,8 +40,9 @@ class _Kept:
     """The settings that its fits depend on, if they were sampled."""
     model: Model
     watched: list[Formula]
-    confidences: dict[object, Confidences] = field(default_factory=dict)
-    """For the latest givens."""
+    probe: Probe | None = None
+    confidences: dict[bool, Confidences] = field(default_factory=dict)
+    """For the probe's givens, by whether the background is set."""
 
     @cached_property
     def possibility(self) -> Possibility:
@@ -99,10 +100,14 @@ class Answers:
     def estimate(self) -> Estimate:
         return self.ask(self.questions)
 
-    @cached_property
+    @property
     def probe(self) -> Probe:
-        exact = self.estimate if self.estimate.method == "exact" else None
-        return Probe(self.model, self._kept.watched, self.questions, self.givens, exact)
+        kept = self._kept
+        if not kept.probe or kept.probe.givens != self.givens:
+            exact = self.estimate if self.estimate.method == "exact" else None
+            kept.confidences = {}
+            kept.probe = Probe(self.model, kept.watched, self.questions, self.givens, exact)
+        return kept.probe
 
     def ask(self, formulas: Sequence[Formula]) -> Estimate:
         """Of the questions, or of any positive literals. A certainty reads back as 0 or 1."""
@@ -152,10 +157,10 @@ class Answers:
         return Conclusion(1 - background if is_denial else background, 0.0)
 
     def _confidences(self) -> Confidences:
-        key = tuple(self.givens), self.settings.is_background_set
-        if key not in self._kept.confidences:
-            self._kept.confidences = {key: confidences(self.probe, self.settings.is_background_set)}
-        return self._kept.confidences[key]
+        probe, is_set = self.probe, self.settings.is_background_set
+        if is_set not in self._kept.confidences:
+            self._kept.confidences[is_set] = confidences(probe, is_set)
+        return self._kept.confidences[is_set]
 
     def _blame(self) -> ImpossibleError:
         return self._kept.possibility.blame(self._terms, self._formulas)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from pln_thrml.joint.formulas import Gate, Variable, in_copy, variables_of
+from pln_thrml.joint.formulas import Formula, Gate, Literal, Variable, in_copy, variables_of
 from pln_thrml.joint.orient import Oriented
 from pln_thrml.joint.program import Claim, Link, Place, Source, Tie
 from pln_thrml.knowledge.evidence import EvidenceBits
@@ -43,11 +43,12 @@ class Support(NamedTuple):
 
 class Chains:
     def __init__(
-        self, oriented: Oriented, fixed: Collection[Variable], lowered: Mapping[Source, float]
+        self, oriented: Oriented, fixed: Collection[Literal], lowered: Mapping[Source, float]
     ) -> None:
-        """`fixed` variables are given. `lowered` holds what contradicted claims have left."""
+        """`fixed` literals are given. `lowered` holds what contradicted claims have left."""
         self._program = program = oriented.program
-        self._fixed, self._lowered = fixed, lowered
+        self._lowered = lowered
+        self._fixed = {v: value if positive else 1 - value for v, value, positive in fixed}
         self._observed = {
             variable
             for level in oriented.levels
@@ -81,7 +82,9 @@ class Chains:
     def _index_links(self) -> None:
         program = self._program
         for proposition in program.propositions.values():
-            for link in proposition.links:
+            # A link that the givens stop lends nothing, unless only the background is left.
+            live = [link for link in proposition.links if self._may_hold(link.antecedent)]
+            for link in live if live or proposition.usual else proposition.links:
                 parents = [v for v in variables_of(link.antecedent) if v not in program.unreached]
                 for parent in parents:
                     self._users.setdefault(parent, []).append((link, parents))
@@ -90,6 +93,12 @@ class Chains:
                 a, b = (in_copy(group.subject, end.variable) for end in (tie.first, tie.second))
                 self._beside.setdefault(a, []).append((b, tie))
                 self._beside.setdefault(b, []).append((a, tie))
+
+    def _may_hold(self, formula: Formula) -> bool:
+        if isinstance(formula, Gate):
+            return (any if formula.is_or else all)(map(self._may_hold, formula.parts))
+        value = self._fixed.get(formula.variable)
+        return value is None or (value == formula.value) == formula.positive
 
     def _start_at_evidence(self) -> None:
         for variable, proposition in self._program.propositions.items():

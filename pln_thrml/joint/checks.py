@@ -23,7 +23,7 @@ from pln_thrml.settings import DEFAULTS
 
 _FAR_APART = 0.5
 _CONFIDENT = 0.5
-_WEAK = 0.5
+_WEAK, _STRONG = 0.25, 0.5
 _OFF = 0.05
 MAX_CYCLE_ASKED = 10
 """Converses are read back by asking, which is only quick on a cycle of so few propositions."""
@@ -92,7 +92,7 @@ def _weak_links(links: Links, variable: Variable) -> Iterator[Finding]:
     found, otherwise = links.into(variable)
     if not found or otherwise or is_one_of(variable) or links.rates.of(variable):
         return
-    strong = [link for link in found if link.strength >= _WEAK]
+    strong = [link for link in found if link.strength >= _STRONG]
     has_rules = links.reader.knowledge.concluding.has_candidates(variable)
     for link in found:
         is_cause = not (link.is_statistic or link.is_denial or link.choices)
@@ -124,7 +124,7 @@ def _weak_rules(links: Links) -> Iterator[Finding]:
         stated = [s for term in others for s in knowledge.statements[term]]
         has_usual = any(s.is_otherwise or is_form(s.term[1], "Not", 1) for s in stated)
         has_rate = knowledge.generalising(("STV", atom)) or links.rates.of(atom)
-        if not has_usual and not has_rate and any(s.strength >= _WEAK for s in stated):
+        if not has_usual and not has_rate and any(s.strength >= _STRONG for s in stated):
             yield Finding(_WEAK_LINK, statements)
 
 

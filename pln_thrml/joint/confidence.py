@@ -51,7 +51,7 @@ def confidences(probe: Probe, is_background_set: bool) -> Confidences:
     model = probe.model
     lowered = {misfit.source: misfit.confidence for misfit in misfits(model)}
     fixed = _fixed(probe)
-    chains = Chains(model.oriented, {part.variable for part in fixed}, lowered)
+    chains = Chains(model.oriented, fixed, lowered)
     supports = [chains.support(variables_of(question)) for question in probe.questions]
     values = np.array([support.confidence for support in supports])
     if givens := set(probe.givens):
@@ -147,7 +147,7 @@ def _doubts(
     # With more weak statements than runs, those of like confidence are moved together.
     for turn in np.array_split(range(len(sources)), probe.runs) if at_risk.any() else ():
         if len(turn) and (confidence := weak[sources[turn[0]]]) < 0.9 * values[at_risk].max():
-            yield probe.of_statements([sources[n] for n in turn]), np.maximum(confidence, weakest)
+            yield probe.of_statements(*[sources[n] for n in turn]), np.maximum(confidence, weakest)
 
 
 def _may_hide_a_contradiction(probe: Probe) -> bool:

@@ -28,7 +28,7 @@ from pln_thrml.settings import Settings
 LINK_PULL = 1e4
 """Times its weight: so strong that a link only gives way to links that contradict it."""
 _RATE_PULL = 1e10
-_FEW_STATES = 2**10
+_FEW_STATES = 2**13
 _MOST_ENUMERATED = 2**24
 _NARROW = Width(neighbours=12, entries=2**16)
 

@@ -126,7 +126,7 @@ def _rests(answers: Answers) -> _Rests:
     sources: list[Source] = list(dict.fromkeys(claim.source for _, claim in claims if claim.source))
     influence = _largest(
         [
-            dict.fromkeys(source, round(float(probe.of_statements([source])[0]), 4))
+            dict.fromkeys(source, round(float(probe.of_statements(source)[0]), 4))
             for source in sources[: probe.runs]
         ]
     )

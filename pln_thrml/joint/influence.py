@@ -3,9 +3,9 @@
 This is measured, by compiling and solving the moved program on the CPU.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -32,40 +32,51 @@ _ROUGH = Settings(tolerance=0.01)
 _Stated = TypeVar("_Stated", Claim, Link, Tie)
 
 
-@dataclass(frozen=True)
 class Probe:
     """Asks some questions of changed programs. Each method gives how far each answer moves."""
 
-    model: Model
-    watched: Sequence[Formula]
-    questions: Sequence[Formula]
-    givens: Sequence[Formula]
-    exact: Estimate | None = None
-    """The answers, if they are already known exactly."""
+    def __init__(
+        self,
+        model: Model,
+        watched: Sequence[Formula],
+        questions: Sequence[Formula],
+        givens: Sequence[Formula],
+        exact: Estimate | None,
+    ) -> None:
+        """`exact` holds the answers, if they are already known exactly."""
+        self.model, self.questions, self.givens = model, questions, givens
+        self._watched, self._exact = watched, exact
+        self.of_statements = cache(self._of_statements)
+        self.of_background = cache(self._of_background)
+        self.of_base_rate = cache(self._of_base_rate)
 
     @cached_property
     def unmoved(self) -> Estimate:
-        return self.exact or self._ask(self.model)
+        return self._exact or self._ask(self.model)
 
     @property
     def runs(self) -> int:
         """How many changed programs are affordable."""
         if self.unmoved.samples:
             return 2 * _FEWEST_RUNS
-        affordable = _NODES_IN_ALL_RUNS // self.model.tabulated.graph.size
-        return min(max(affordable, _FEWEST_RUNS), MOST_RUNS)
+        loops = [len(block.ties) ** 2 for block in self.model.couplings if len(block.members) > 2]
+        cost = self.model.tabulated.graph.size + sum(loops)
+        runs = MOST_RUNS
+        while runs > _FEWEST_RUNS and runs * cost > _NODES_IN_ALL_RUNS:
+            runs //= 2
+        return runs
 
-    def of_statements(self, sources: Collection[Source]) -> Floats:
+    def _of_statements(self, *sources: Source) -> Floats:
         return self._shift(moved(self.model, set(sources)), self._assumptions)
 
-    def of_background(self) -> Floats:
+    def _of_background(self) -> Floats:
         """In a cycle too large for tables the links keep their chances, lest all become vetoes."""
         background = _away(self._assumptions.background)
         if self.model.tabulated.mechanisms:
             return self._shift(self.model.program, self._assumptions._replace(leak=background))
         return self._shift(self.model.program, self._assumptions._replace(background=background))
 
-    def of_base_rate(self, variable: Variable) -> Floats:
+    def _of_base_rate(self, variable: Variable) -> Floats:
         """If the variable had a base rate far from the background."""
         program = self.model.program
         rate = Claim(1, _away(self._assumptions.background), 0.5, ())
@@ -95,7 +106,7 @@ class Probe:
     def _shift(self, program: Program, assumptions: Assumptions) -> Floats:
         before: Floats = self.unmoved.probability[0]
         try:
-            after = self._ask(compile_program(program, assumptions, self.watched, _ROUGH))
+            after = self._ask(compile_program(program, assumptions, self._watched, _ROUGH))
         except ImpossibleError:
             return np.zeros_like(before)
         except (ConvergenceError, LimitError):  # what cannot be measured may be anything
