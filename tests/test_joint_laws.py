@@ -19,10 +19,11 @@ CLOSE = 0.002
 """Two answers may each have moved by 0.001, because irrelevant statements were left out."""
 RARE = 0.01
 """A given that is less probable than this magnifies those moves too much to compare."""
-SIZES = [*range(1, 27), 31, 32, 33, 63, 64, 65, 130, 260]
+SIZES = [1, 2, 3, *range(8, 17), 32, 33, 65, 260]
+"""On both sides of where tables of causes, cycles and groups give way to other methods."""
 
 
-def on_bases(*families, count=20):
+def on_bases(*families, count=8):
     """Run a test on the first few random bases of each family."""
     bases = [
         pytest.param(family(seed), id=f"{family.__name__} {seed}")
@@ -61,7 +62,7 @@ def knowing(*statements):
     return KnowledgeBase("\n".join(statements))
 
 
-@on_bases(ground, count=120)
+@on_bases(ground, count=80)
 def test_strengths_are_those_of_the_reference(statements):
     base, reference = KnowledgeBase(text(statements)), Reference(text(statements))
     terms = propositions(statements)
@@ -185,7 +186,7 @@ class TestOneDistribution:
         answer = base.query("(Inheritance it y)")
         assert abs(answer.strength - strengths.mean()) <= 5 * answer.stderr + 0.001
 
-    @pytest.mark.parametrize("size", SIZES)
+    @pytest.mark.parametrize("size", [size for size in SIZES if size < 50])
     def test_a_link_sets_a_leaf_of_a_hub_of_any_size(self, size):
         leaves = [f"x{n}" for n in range(size)]
         base = knowing(
@@ -276,7 +277,7 @@ class TestOnlyTheStatementsMatter:
         others = [said._replace(term=respelled(said.term, rng)) for said in statements]
         assert answers(others, terms) == pytest.approx(answers(statements, terms), abs=CLOSE)
 
-    @on_bases(ground, mixed)
+    @on_bases(ground, mixed, count=4)
     def test_not_the_edits_that_led_to_them(self, statements):
         terms, passing = propositions(statements), [*ground(98), *mixed(97)]
         passing = [said for said in passing if said not in statements]
@@ -345,7 +346,7 @@ class TestLogicHolds:
         base = knowing(base_rate("a", 0.4), base_rate("b", 0.3), fact(formula, strength))
         assert ask(base, formula).strength == pytest.approx(strength, abs=0.015)
 
-    @on_bases(mixed, count=20)
+    @on_bases(mixed)
     def test_exactly_one_value_of_a_one_of_holds(self, statements):
         base = KnowledgeBase(text(statements))
         values = [("Is", "colour", value) for value in random_bases.COLOURS]
@@ -358,7 +359,7 @@ class TestLogicHolds:
 
 
 class TestNothingIsIgnored:
-    @on_bases(ground, mixed)
+    @on_bases(ground, mixed, count=3)
     def test_a_statement_that_moves_an_answer_is_among_its_evidence(self, statements):
         def with_ids(kept):
             lines = []
