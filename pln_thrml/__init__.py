@@ -4,7 +4,7 @@ from pln_thrml import hybrid
 from pln_thrml.chip.specification import Chip
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import ConvergenceError, ImpossibleError, LimitError, PLNError
-from pln_thrml.knowledge.terms import show
+from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge_base import KnowledgeBase, convert, learn, load
 from pln_thrml.rules.calls import (
     abduction,
@@ -43,6 +43,7 @@ __all__ = [
     "KnowledgeBase",
     "LimitError",
     "PLNError",
+    "Term",
     "TruthValue",
     "abduction",
     "c2w",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from pln_thrml.joint.formulas import Formula, gate
+from pln_thrml.joint.formulas import Formula, Variable, gate
 from pln_thrml.joint.program import Claim, Link, Place, Proposition
 from pln_thrml.joint.reading import is_one_of
 from pln_thrml.knowledge.statements import is_link
@@ -80,7 +80,9 @@ def distribution(size: int, stated: Sequence[Claim], assumptions: Assumptions) -
     return _filled(stated, shares, confidence)
 
 
-def usual_chances(variable: object, proposition: Proposition, assumptions: Assumptions) -> Chances:
+def usual_chances(
+    variable: Variable, proposition: Proposition, assumptions: Assumptions
+) -> Chances:
     """What a variable is when no link acts on it."""
     size, usual = proposition.size, proposition.usual
     if usual or size > 2 or is_one_of(variable):

@@ -122,7 +122,7 @@ def _weak_rules(links: Links) -> Iterator[Finding]:
             continue
         others = [other.term for other, _ in knowledge.concluding.candidates(atom)]
         stated = [s for term in others for s in knowledge.statements[term]]
-        has_usual = any(s.is_otherwise or is_form(s.term[1], "Not", 1) for s in stated)
+        has_usual = any(s.is_otherwise or is_form(s.expression[1], "Not", 1) for s in stated)
         has_rate = knowledge.generalising(("STV", atom)) or links.rates.of(atom)
         if not has_usual and not has_rate and any(s.strength >= _WEAK for s in stated):
             yield Finding(_WEAK_LINK, statements)
@@ -133,7 +133,7 @@ def _converses(knowledge: Knowledge, links: Sequence[Link]) -> Iterator[Finding]
     plain = {
         (link.antecedent.variable, link.head): link
         for link in links
-        if isinstance(link.antecedent, Literal) and link.source[0].term[0] == "Implication"
+        if isinstance(link.antecedent, Literal) and link.source[0].expression[0] == "Implication"
         if link.antecedent.positive and not link.is_denial and not link.choices
     }
     pairs = [(link, plain[b, a]) for (a, b), link in plain.items() if (b, a) in plain and a != b]

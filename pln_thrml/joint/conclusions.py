@@ -79,7 +79,7 @@ def _add_table(
     variable: Variable,
     acts: Sequence[Act],
     start: Chances | None,
-    earlier: Variable = None,
+    earlier: Variable | None = None,
 ) -> None:
     """With no `start`, the variable copies an `earlier` one where no link acts."""
     parents = parents_of(acts)
@@ -103,7 +103,7 @@ def _add_table(
         for a in acts
     ]
     table = _table(tuple(nameless), builder.shape(parents), start)
-    builder.conditional([*parents, *([] if start else [earlier]), variable], table)
+    builder.conditional([*parents, *([] if earlier is None else [earlier]), variable], table)
 
 
 @lru_cache(maxsize=1024)

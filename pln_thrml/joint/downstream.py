@@ -99,6 +99,6 @@ def _widened(term: Term) -> Term:
     """
     if is_about_subject(term) or is_form(term, "Is", 2):
         term = (*term[:2], "$any")
-    if depth(term) > _DEEPEST:
+    if isinstance(term, tuple) and depth(term) > _DEEPEST:
         term = tuple([f"$deep{n}" if depth(part) else part for n, part in enumerate(term)])
     return renamed(term)

@@ -5,13 +5,13 @@ A variable is a term. `(OneOf sky)` has many values, and any other is false or t
 """
 
 from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pln_thrml.knowledge.terms import Term
 
 Variable: TypeAlias = Term
 
-NOBODY = None
+NOBODY: Any = None
 """The subject of the variables outside every copy."""
 
 

@@ -10,7 +10,7 @@ from pln_thrml.settings import Settings
 
 def inferred_sentences(knowledge: Knowledge, settings: Settings) -> list[Term]:
     """Every conclusion, except those that rest only on the statements of their own term."""
-    sentences = []
+    sentences: list[Term] = []
     for term, conclusion in conclusions(knowledge, "$term", [], settings, with_evidence=True):
         own = knowledge.about(term) + knowledge.base_rates.get(term, [])
         own_ids = {name for statement in own for name in statement.ids}

@@ -168,7 +168,7 @@ def _moved(stated: _Stated) -> _Stated:
     if isinstance(stated, Link):
         if stated.choices:  # its strength is that of the hidden draw
             return stated
-        if stated.source[0].term[0] in SYMMETRIC and not stated.is_denial:
+        if stated.source[0].expression[0] in SYMMETRIC and not stated.is_denial:
             mutual = _away(stated.strength / (2 - stated.strength))
             strength = 2 * mutual / (1 + mutual)
     return stated._replace(strength=strength)

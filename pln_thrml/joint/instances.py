@@ -25,6 +25,7 @@ from pln_thrml.knowledge.grounding import (
     MAX_LEAVES,
     WHATEVER,
     Clause,
+    Goal,
     Grounder,
     count_leaves,
     is_overgrown,
@@ -33,6 +34,7 @@ from pln_thrml.knowledge.knowledge import Rule
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, is_connective
 from pln_thrml.knowledge.terms import (
     MAX_NESTING,
+    Expression,
     Term,
     brief,
     is_form,
@@ -83,7 +85,7 @@ class Binder:
                     found += self._instances(rule, bindings)
         return found
 
-    def matches(self, pattern: Term, rule: Term = None) -> list[Term]:
+    def matches(self, pattern: Term, rule: Term | None = None) -> list[Goal]:
         """The instances of a spelled-out pattern that evidence may reach.
 
         Raises:
@@ -180,7 +182,7 @@ class Binder:
             return _wrapped(_STEP, [*self._by_rules(goal[1]), *self._by_statements(goal[1])])
         return [*self._by_rules(goal), *self._by_paths(goal), *self._by_statements(goal)]
 
-    def _premises(self, parts: Term) -> tuple[Term, ...]:
+    def _premises(self, parts: Expression) -> tuple[Term, ...]:
         """What is affirmed binds the variables, stated relations before derived ones."""
         affirmed = [part for part in parts if not is_form(part, "Not", 1)]
         bound = set(variables(tuple(affirmed)))
@@ -195,8 +197,10 @@ class Binder:
         for rule, atom in knowledge.concluding.candidates(pattern):
             if not self._transitive(rule) and not _is_second_half(rule, knowledge.statements):
                 yield Clause(atom, self._ends(rule)[:1], rule=rule.term)
-        spellings = [(k, *pattern[1:]) for k in SUBJECT_LINKS] if is_about_subject(pattern) else []
-        for spelling in spellings or [pattern]:
+        spellings = [pattern]
+        if is_about_subject(pattern):
+            spellings = [(kind, *pattern[1:]) for kind in SUBJECT_LINKS]
+        for spelling in spellings:
             for general in knowledge.general_facts(spelling):
                 yield from (Clause(atom, rule=general) for atom in atoms_of(general))
         for stated, atom in knowledge.formulas.candidates(pattern):

@@ -20,7 +20,7 @@ from pln_thrml.joint.program import Claim, Link
 from pln_thrml.joint.reading import CHOICE, Reader, claims, opposed, revised
 from pln_thrml.knowledge.knowledge import Knowledge, Rule, is_plain, unnested
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement
-from pln_thrml.knowledge.terms import Term, is_ground
+from pln_thrml.knowledge.terms import Expression, Term, is_ground
 
 
 class Stated(NamedTuple):
@@ -183,7 +183,7 @@ class Links:
         stated = self.stated_into(variable)
         return self.read(variable, stated) if stated else Into()
 
-    def _mutual_from(self, end: Term) -> list[Term]:
+    def _mutual_from(self, end: Term) -> list[Expression]:
         """A hub has many links out, so they are only read if the knowledge has any of this kind."""
         knowledge = self.reader.knowledge
         links = knowledge.outgoing.get(end, ()) if knowledge.mutual_count else ()

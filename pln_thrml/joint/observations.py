@@ -77,7 +77,7 @@ def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
         elif outline.named.has_candidates(general) or outline.is_concluded(general):
             yield general
     for _, subject, concept in outline.entering_copies if scope.copies.has_usual_rates else ():
-        ends = ["$concept"]
+        ends: list[Term] = ["$concept"]
         if is_ground(concept):
             beyond = scope.copies.reach(variables_of(scope.reader.formula(concept)))
             ends = [end for variable in beyond for end in scope.reader.ends(variable)]

@@ -13,7 +13,7 @@ from pln_thrml.knowledge.connectives import SUBJECT_LINKS, atoms_of, is_about_su
 from pln_thrml.knowledge.index import TermIndex
 from pln_thrml.knowledge.knowledge import Knowledge, Rule, is_plain
 from pln_thrml.knowledge.statements import SYMMETRIC, split_negation
-from pln_thrml.knowledge.terms import Term, is_form, is_ground, leaves
+from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground, leaves
 from pln_thrml.knowledge.unification import renamed
 
 
@@ -82,7 +82,7 @@ class Outline:
         return list(dict.fromkeys(a[2] for a in atoms if is_about_subject(a) and is_ground(a[2])))
 
     @cached_property
-    def entering_copies(self) -> list[Term]:
+    def entering_copies(self) -> list[Expression]:
         """What rules conclude about a subject from anything other than that subject's copy."""
         return [
             atom
@@ -104,7 +104,7 @@ class Outline:
 
         def coarse(atom: Term) -> Hashable:
             if not general and type(atom) is not tuple:
-                return atom  # type: ignore[no-any-return]
+                return atom
             concept = atom[2] if is_about_subject(atom) else atom
             if None in general:
                 return None
@@ -134,7 +134,7 @@ class Outline:
                 found.append(Recursive(head, least, 1.0 if is_ground(link) else most))
         return list(dict.fromkeys(found))
 
-    def _arrows(self) -> Iterator[tuple[Term, Term, Term]]:
+    def _arrows(self) -> Iterator[tuple[Expression, Term, Term]]:
         """Each link, with one of its premises and one of its conclusions."""
         knowledge = self._knowledge
         for end, links in knowledge.incoming.items():
@@ -155,4 +155,4 @@ def _predicate(atom: Term) -> Hashable:
     concept = atom[2] if is_about_subject(atom) else atom
     if type(concept) is tuple and concept and is_ground(concept[0]):
         return "predicate", concept[0], len(concept)
-    return concept if is_ground(concept) else None  # type: ignore[no-any-return]
+    return concept if is_ground(concept) else None

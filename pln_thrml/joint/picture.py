@@ -18,7 +18,7 @@ from pln_thrml.joint.formulas import (
 from pln_thrml.joint.program import Link
 from pln_thrml.joint.reading import SLACK, Reader, is_choice
 from pln_thrml.knowledge.files import FilePath
-from pln_thrml.knowledge.terms import Term, brief
+from pln_thrml.knowledge.terms import Term, as_expression, brief
 
 MAX_DRAWN = 300
 _MOST_LINKS_APART = 4
@@ -80,7 +80,7 @@ def _add_links(
 
 def _value(reader: Reader, variable: Variable, value: int) -> str:
     terms = reader.terms(variable)
-    return brief(split_copy(terms[value])[1][-1]) if len(terms) > 1 else ""
+    return brief(as_expression(split_copy(terms[value])[1])[-1]) if len(terms) > 1 else ""
 
 
 def _condition(reader: Reader, literal: Literal) -> str:

@@ -22,7 +22,7 @@ from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, is_link, normalise, split_negation
 from pln_thrml.knowledge.store import paused_collector
-from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, is_variable, show
+from pln_thrml.knowledge.terms import Expression, Term, brief, is_form, is_ground, is_variable, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
 from pln_thrml.progress import progress
 from pln_thrml.settings import LEAST_TOLERANCE, Settings
@@ -127,7 +127,7 @@ def _spelled_as(pattern: Term, terms: Iterable[Term]) -> Iterator[Term]:
             yield substitute(pattern, bindings)
 
 
-def _by_usual_rates(scope: Scope, pattern: Term) -> Iterator[Term]:
+def _by_usual_rates(scope: Scope, pattern: Expression) -> Iterator[Term]:
     """A concept with a usual rate has it in every copy, though nothing there leads to it."""
     reader, (_, subject, concept) = scope.reader, pattern
     if scope.copies.has_usual_rates:
@@ -166,10 +166,10 @@ def _ask(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
         if not positive:
             conclusion, parts = _ask(knowledge, inner, given, settings)
             return Asked(replace(conclusion, strength=1 - conclusion.strength), parts)
-        if term[0] == "Implication":
-            return _ask(knowledge, term[2], [*given, *_checked([term[1]])], settings)
-        if term[0] in SYMMETRIC and not knowledge.rules.has_candidates(term):
-            return _ask_similarity(knowledge, term, given, settings)
+        if inner[0] == "Implication":
+            return _ask(knowledge, inner[2], [*given, *_checked([inner[1]])], settings)
+        if inner[0] in SYMMETRIC and not knowledge.rules.has_candidates(inner):
+            return _ask_similarity(knowledge, inner, given, settings)
     reader = Reader.of(knowledge)
     formula = reader.formula(term)
     answers = Answers(knowledge, [formula], given, settings)
@@ -180,7 +180,7 @@ def _ask(knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
 
 
 def _ask_similarity(
-    knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
+    knowledge: Knowledge, term: Expression, given: list[Term], settings: Settings
 ) -> Asked:
     """P(both | either) = 1/(1/P(B | A) + 1/P(A | B) − 1)."""
     kind = "Implication" if term[0] == "Equivalence" else "Inheritance"

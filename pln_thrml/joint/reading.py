@@ -25,7 +25,16 @@ from pln_thrml.knowledge.connectives import is_about_subject
 from pln_thrml.knowledge.evidence import pool
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import Statement, is_connective, split_negation
-from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show, subterms
+from pln_thrml.knowledge.terms import (
+    Expression,
+    Term,
+    as_expression,
+    brief,
+    is_form,
+    is_ground,
+    show,
+    subterms,
+)
 from pln_thrml.knowledge.unification import Bindings, substitute, unify
 from pln_thrml.truth import TruthValue, revise
 
@@ -43,10 +52,10 @@ class Reader:
         self.knowledge = knowledge
         self.stated_rates = cache(self._stated_rates)
         self._compound = lru_cache(maxsize=2**16)(self._read_compound)
-        self._values: dict[Term, Term] = {}
+        self._values: dict[Term, Expression] = {}
         for name, declarations in knowledge.one_ofs.items():
-            self._values[name] = min([found.term[2] for found in declarations], key=show)
-            if any(set(found.term[2]) != set(self._values[name]) for found in declarations):
+            self._values[name] = min([found.expression[2] for found in declarations], key=show)
+            if any(set(found.expression[2]) != set(self._values[name]) for found in declarations):
                 raise declarations[-1].error(f"{brief(name)} has two OneOfs that differ; keep one")
         for statement in knowledge if self._values else ():
             self._check_values(statement)
@@ -79,7 +88,7 @@ class Reader:
 
     def size(self, variable: Variable) -> int:
         if is_choice(variable):
-            return int(split_copy(variable)[1][1])
+            return int(as_expression(split_copy(variable)[1])[1])
         return max(len(self.terms(variable)), 2) if self._values else 2
 
     def ends(self, variable: Variable) -> Sequence[Term]:
@@ -112,7 +121,7 @@ class Reader:
                 if not unify(atom, term, bindings):
                     continue
                 is_rate = is_form(stated, "STV", 1)
-                written = stated[1] if is_rate else stated
+                written = as_expression(stated)[1] if is_rate else stated
                 statements = (knowledge.base_rates if is_rate else knowledge.statements)[written]
                 if not is_ground(instance := substitute(written, bindings)):
                     cause = f"the parts of {brief(written)} differ in their variables"
@@ -129,7 +138,7 @@ class Reader:
         if len(stated) > 1:
             total = sum([claim.strength for claim in stated])
             if total > 1 + SLACK or (len(stated) == self.size(variable) and total < 1 - SLACK):
-                name = brief(split_copy(variable)[1][1])
+                name = brief(as_expression(split_copy(variable)[1])[1])
                 cause = f"the probabilities of the values of {name} sum to {total:.4g}; make that 1"
                 raise max(stated, key=lambda claim: claim.value).source[0].error(cause)
         return tuple(stated)

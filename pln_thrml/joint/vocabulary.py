@@ -36,7 +36,7 @@ def _mentions(knowledge: Knowledge) -> _Mentions:
     return knowledge.views.kept(_Mentions, lambda: _Mentions(knowledge))
 
 
-def _unknown_part(reader: Reader, term: Term, introduced: set[Term] | None) -> Term:
+def _unknown_part(reader: Reader, term: Term, introduced: set[Term] | None) -> Term | None:
     knowledge = reader.knowledge
     tables = knowledge.statements, knowledge.outgoing, knowledge.incoming
     if any(term in table for table in tables) or is_form(term, "OneOf", 1):

@@ -1,14 +1,15 @@
 """The propositions inside a term that is built with `And`, `Or` and `Not`."""
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from pln_thrml.knowledge.statements import is_connective, is_link, split_negation
-from pln_thrml.knowledge.terms import Term, is_form
+from pln_thrml.knowledge.terms import Expression, Term, is_form
 
 SUBJECT_LINKS = ("Inheritance", "Member")
 
 
-def is_about_subject(term: Term) -> bool:
+def is_about_subject(term: Term) -> TypeGuard[Expression]:
     """Whether a term says that a subject belongs to a concept."""
     return is_link(term) and term[0] in SUBJECT_LINKS
 
@@ -43,7 +44,7 @@ def atoms_of(term: Term) -> list[Term]:
     return list(dict.fromkeys(_atoms(spelled_out(term))))
 
 
-def conjuncts_of(term: Term) -> Term:
+def conjuncts_of(term: Term) -> Expression:
     """The parts of an `And`, or else the term alone."""
     return term[1:] if is_connective(term) and term[0] == "And" else (term,)
 
@@ -56,5 +57,5 @@ def _atoms(term: Term) -> Iterator[Term]:
         yield term
 
 
-def _is_compound(term: Term) -> bool:
+def _is_compound(term: Term) -> TypeGuard[Expression]:
     return is_connective(term) or is_form(term, "Not", 1)

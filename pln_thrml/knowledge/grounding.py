@@ -5,7 +5,7 @@ their clauses, so a hub or an endless branch starves nothing.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
@@ -17,18 +17,21 @@ MAX_LEAVES = 1000
 _TURN = 16
 WHATEVER = "_"
 
+Goal: TypeAlias = Any
+"""A term, or a value of its own that a source uses for one. The grounder takes that for a leaf."""
+
 
 class Clause(NamedTuple):
     """`head` follows from all of `body`. Whoever offers the clause interprets `how`."""
 
-    head: Term
-    body: tuple[Term, ...] = ()
+    head: Goal
+    body: tuple[Goal, ...] = ()
     how: Any = None
-    rule: Term = None
+    rule: Term | None = None
     """The statement with variables behind the clause, to name in a refusal."""
 
 
-Source: TypeAlias = Callable[[Term], Iterable[Clause]]
+Source: TypeAlias = Callable[[Goal], Iterable[Clause]]
 """The clauses whose heads may unify with a goal."""
 _Item: TypeAlias = tuple["_Table", Clause, tuple[int, ...]]
 """A clause at work for a goal, and the positions in its body that are still to be shown."""
@@ -48,15 +51,15 @@ class Grounder:
         self.derivations: dict[Term, list[Clause]] = {}
         """The ground clauses that derive each ground goal, in the order of first derivation."""
         self.steps = 0
-        self.last_rule: Term = None
-        self.overgrown: Term = None
+        self.last_rule: Term | None = None
+        self.overgrown: Term | None = None
         """A rule whose instances grew past the limits on terms, and were left out."""
         self._sources = sources
         self._offers: list[deque[tuple[_Table, Iterator[Clause]]]] = [deque() for _ in sources]
         self._tables: dict[Term, _Table] = {}
         self._ready: deque[_Item] = deque()
 
-    def want(self, goal: Term) -> dict[Term, None]:
+    def want(self, goal: Goal) -> dict[Goal, None]:
         """The instances of `goal` derived so far, which grow as the grounder runs."""
         return self._table(goal).answers
 
@@ -95,7 +98,7 @@ class Grounder:
             self._bind(table, clause, pending, bindings)
 
     def _bind(
-        self, table: _Table, clause: Clause, pending: tuple[int, ...], bindings: Bindings
+        self, table: _Table, clause: Clause, pending: tuple[int, ...], bindings: Mapping[str, Term]
     ) -> None:
         head, body = terms = substitute(clause[:2], bindings)
         self.steps += (size := count_leaves(terms)) // 4

@@ -13,20 +13,20 @@ from pln_thrml.knowledge.statements import (
     is_link,
     split_negation,
 )
-from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground
 from pln_thrml.knowledge.unification import renamed, unify
 
 _View = TypeVar("_View")
 _Key = TypeVar("_Key", bound=Hashable)
 
-Adjacency: TypeAlias = dict[Term, dict[Term, int]]
+Adjacency: TypeAlias = dict[Term, dict[Expression, int]]
 """For each end, its ground links, and how many statements state or conclude each."""
 
 
 class Rule(NamedTuple):
     """What an implication concludes once its first few antecedents hold."""
 
-    term: Term
+    term: Expression
     antecedents: tuple[Term, ...]
     conclusion: Term
     positive: bool
@@ -113,7 +113,7 @@ class Knowledge:
 
     def general_facts(self, term: Term) -> list[Term]:
         """Those of them that state their instances outright, as an implication does not."""
-        return [key for key in self.generalising(term) if key[:1] != ("Implication",)]
+        return [key for key in self.generalising(term) if not is_form(key, "Implication", 2)]
 
     @property
     def has_base_rates(self) -> bool:
@@ -149,7 +149,7 @@ class Knowledge:
         if not is_fact_or_link or (is_link(term) and self._may_be_symmetric(term)):
             self.symmetric_views.clear()
 
-    def _may_be_symmetric(self, link: Term) -> bool:
+    def _may_be_symmetric(self, link: Expression) -> bool:
         """Links both ways may imply a base rate, so those count as giving one."""
 
         def may_have_base_rate(end: Term) -> bool:
@@ -194,7 +194,7 @@ class Knowledge:
                 if is_link(rule.conclusion) and is_ground(rule.conclusion):
                     self._count_link(rule.conclusion, change)
 
-    def _count_link(self, link: Term, change: int) -> None:
+    def _count_link(self, link: Expression, change: int) -> None:
         for adjacency, end in (self.outgoing, link[1]), (self.incoming, link[2]):
             links = adjacency.setdefault(end, {})
             if count := links.get(link, 0) + change:
@@ -209,12 +209,12 @@ def _enter(index: TermIndex[_Key], key: _Key, term: Term, change: int) -> None:
     index.add(key, term) if change > 0 else index.remove(key)
 
 
-def is_plain(link: Term) -> bool:
+def is_plain(link: Expression) -> bool:
     """Whether a ground link concludes only literals, so that looking them up finds it."""
     return is_literal(link[2]) and (link[0] not in SYMMETRIC or is_literal(link[1]))
 
 
-def readings(link: Term, ground: bool) -> list[Rule]:
+def readings(link: Expression, ground: bool) -> list[Rule]:
     """A link as rules: a symmetric one both ways, and A→(B→C) as (A and B)→C.
 
     With variables, an `Inheritance` or a `Similarity` is no rule, but a fact of each instance.
@@ -232,7 +232,7 @@ def readings(link: Term, ground: bool) -> list[Rule]:
     return found
 
 
-def unnested(link: Term) -> tuple[tuple[Term, ...], Term, bool]:
+def unnested(link: Expression) -> tuple[tuple[Term, ...], Expression, bool]:
     """The antecedents that lead to the innermost link, that link, and whether it is affirmed."""
     conditions: tuple[Term, ...] = ()
     is_affirmed = True
@@ -244,9 +244,10 @@ def unnested(link: Term) -> tuple[tuple[Term, ...], Term, bool]:
     return conditions, link, is_affirmed
 
 
-def _rules(term: Term, ground: bool) -> Iterator[Rule]:
+def _rules(term: Expression, ground: bool) -> Iterator[Rule]:
     antecedents: tuple[Term, ...] = ()
-    rest, positive = term, True
+    rest: Term = term
+    positive = True
     while positive and is_form(rest, "Implication", 2):
         antecedents += (rest[1],)
         rest, positive = split_negation(rest[2])

@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from pln_thrml.arrays import MAX_VALUES
 from pln_thrml.errors import GIVE_A_PROBABILITY, PLNError, SourceError
-from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show
+from pln_thrml.knowledge.terms import (
+    Expression,
+    Term,
+    as_expression,
+    brief,
+    is_form,
+    is_ground,
+    show,
+)
 from pln_thrml.knowledge.unification import renamed
 
 SIMILARITIES = frozenset(["Similarity", "IntentionalSimilarity", "ExtensionalSimilarity"])
@@ -44,6 +52,11 @@ class Statement(NamedTuple):
         content = f"{show(term)} {self.strength:.12g} {self.confidence:.12g}"
         return ("e" + blake2b(content.encode(), digest_size=8).hexdigest(),)
 
+    @property
+    def expression(self) -> Expression:
+        """The term of a statement that is known to be a link, a base rate or a `OneOf`."""
+        return as_expression(self.term)
+
     def __str__(self) -> str:
         place = f"{self.source}:{self.line}: " if self.source else ""
         atom = self.atom()
@@ -52,7 +65,7 @@ class Statement(NamedTuple):
     def error(self, cause: str) -> PLNError:
         return SourceError(self.source, self.line, cause) if self.source else PLNError(cause)
 
-    def atom(self) -> Term:
+    def atom(self) -> Expression:
         """A spelling that parses back to this statement."""
         truth = "stv", self.strength, self.confidence
         if is_form(self.term, "STV", 1):
@@ -62,15 +75,15 @@ class Statement(NamedTuple):
         return "Sentence", (self.term, truth), self.ids
 
 
-def is_link(term: Term) -> bool:
+def is_link(term: Term) -> TypeGuard[Expression]:
     return type(term) is tuple and len(term) == 3 and type(term[0]) is str and term[0] in LINKS
 
 
-def is_connective(term: Term) -> bool:
+def is_connective(term: Term) -> TypeGuard[Expression]:
     return type(term) is tuple and len(term) > 1 and term[0] in ("And", "Or")
 
 
-def is_inferred(atom: Term) -> bool:
+def is_inferred(atom: Term) -> TypeGuard[Expression]:
     return is_form(atom, "Sentence", 2) and type(atom[2]) is tuple and atom[2][:1] == (INFERRED,)
 
 
@@ -153,7 +166,7 @@ def _parse_definition(name: Term, body: Term, source: object, line: int) -> list
     return []
 
 
-def _checked_one_of(atom: Term) -> Term:
+def _checked_one_of(atom: Expression) -> Term:
     values = atom[2] if len(atom) == 3 and type(atom[2]) is tuple else ()
     if not (2 <= len(set(values)) == len(values) <= MAX_VALUES and is_ground(atom)):
         raise PLNError(
@@ -223,7 +236,7 @@ def _number(value: Term, role: str, term: Term) -> float:
     raise PLNError(f"the {role} of {brief(term)} is {brief(value)}; {GIVE_A_PROBABILITY}")
 
 
-def _refuse_if_it_has_a_truth_value(atom: Term) -> list[Statement]:
+def _refuse_if_it_has_a_truth_value(atom: Expression) -> list[Statement]:
     inner = atom[1] if atom[0] == "Sentence" and type(atom[1]) is tuple else ()
     if any(map(_is_truth, (*atom, *inner))):
         raise PLNError(f"{brief(atom)} is not a statement; {_SPELLING}")

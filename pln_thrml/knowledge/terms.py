@@ -7,10 +7,11 @@ source text, so a variable starts with `$` and a string with `"`.
 import math
 import re
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
-Term: TypeAlias = Any
-"""`str | int | float | tuple[Term, ...]`, left open because code destructures terms freely."""
+Expression: TypeAlias = tuple[Any, ...]
+"""Its children are terms. Their type is left open, as the head says what each of them is."""
+Term: TypeAlias = str | int | float | Expression
 
 MAX_NESTING = 200
 
@@ -24,11 +25,11 @@ class Opaque(str):
     value: Any
 
 
-def is_variable(term: Term) -> bool:
+def is_variable(term: Term) -> TypeGuard[str]:
     return type(term) is str and term[0] == "$"
 
 
-def is_string(term: Term) -> bool:
+def is_string(term: Term) -> TypeGuard[str]:
     return type(term) is str and term[0] == '"'
 
 
@@ -61,9 +62,15 @@ def depth(term: Term) -> int:
     return 1 + max(map(depth, term), default=0) if type(term) is tuple else 0
 
 
-def is_form(term: Term, head: str, arguments: int) -> bool:
+def is_form(term: Term, head: str, arguments: int) -> TypeGuard[Expression]:
     """Whether `term` is `(head …)` with that many arguments."""
     return type(term) is tuple and len(term) == arguments + 1 and term[0] == head
+
+
+def as_expression(term: Term) -> Expression:
+    """A term that is known to be an expression, because of where it was found."""
+    assert isinstance(term, tuple)
+    return term
 
 
 def quote(text: str) -> str:
@@ -74,7 +81,7 @@ def quote(text: str) -> str:
 
 def show(term: Term) -> str:
     """The source text of a term."""
-    if type(term) is tuple:
+    if isinstance(term, tuple):
         return f"({' '.join(map(show, term))})"
     if isinstance(term, str):
         return term.replace("#", "_") if term[0] == "$" else term  # hyperon's `$x#7` is unreadable

@@ -1,8 +1,9 @@
 """Variables: finding, binding and renaming them."""
 
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import TypeAlias, overload
 
-from pln_thrml.knowledge.terms import Term, is_variable, leaves
+from pln_thrml.knowledge.terms import Expression, Term, is_variable, leaves
 
 Bindings: TypeAlias = dict[str, Term]
 
@@ -30,7 +31,11 @@ def unify(a: Term, b: Term, bindings: Bindings) -> bool:
     return True
 
 
-def substitute(term: Term, bindings: Bindings) -> Term:
+@overload
+def substitute(term: Expression, bindings: Mapping[str, Term]) -> Expression: ...
+@overload
+def substitute(term: Term, bindings: Mapping[str, Term]) -> Term: ...
+def substitute(term: Term, bindings: Mapping[str, Term]) -> Term:
     if type(term) is tuple:
         return tuple([substitute(child, bindings) for child in term])
     if type(term) is str and term in bindings:
@@ -40,7 +45,9 @@ def substitute(term: Term, bindings: Bindings) -> Term:
 
 def renamed(term: Term, tag: object = "") -> Term:
     """`term` with numbered variables that no source text, and no other tag, can give."""
-    names = {name: f"${tag}#{number}" for number, name in enumerate(variables(term))}
+    names: dict[Term, str] = {
+        name: f"${tag}#{number}" for number, name in enumerate(variables(term))
+    }
 
     def rename(part: Term) -> Term:
         return tuple(map(rename, part)) if type(part) is tuple else names.get(part, part)

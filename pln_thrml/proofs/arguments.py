@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pln_thrml.knowledge.statements import Statement
-from pln_thrml.knowledge.terms import Term
+from pln_thrml.knowledge.terms import Expression, Term
 from pln_thrml.proofs.derived import Derived
 from pln_thrml.proofs.rates import Origin, Otherwise
 from pln_thrml.rules.chains import Transition
@@ -16,7 +16,7 @@ from pln_thrml.rules.chains import Transition
 class Direct:
     """The goal of a link as it is stated or concluded, without a path."""
 
-    link: Term
+    link: Expression
 
 
 @dataclass(frozen=True, slots=True)

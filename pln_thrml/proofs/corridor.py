@@ -11,7 +11,7 @@ import rustworkx as rx
 
 from pln_thrml.knowledge.knowledge import Adjacency, Knowledge
 from pln_thrml.knowledge.statements import split_negation
-from pln_thrml.knowledge.terms import Term
+from pln_thrml.knowledge.terms import Expression, Term
 
 
 class Corridor:
@@ -24,17 +24,17 @@ class Corridor:
     """
 
     def __init__(
-        self, knowledge: Knowledge, kinds: Collection[str], ends: Term, limit: int
+        self, knowledge: Knowledge, kinds: Collection[str], ends: Expression, limit: int
     ) -> None:
         """The searches look at up to `limit` links for a first path."""
         self._outgoing, self._incoming = knowledge.outgoing, knowledge.incoming
         self._kinds, self._limit = kinds, limit
         self._ends = [place(end) for end in ends]
-        self._seen: set[Term] = set()
+        self._seen: set[Expression] = set()
         self.has_path = self.complete = False
         self.steps = 0
 
-    def search(self, effort: int, can_reverse: Callable[[Term], bool] | None = None) -> None:
+    def search(self, effort: int, can_reverse: Callable[[Expression], bool] | None = None) -> None:
         """Look at `effort` more links once there is a path, which may cross some backwards."""
         ahead, behind = [self._outgoing, self._incoming], [self._incoming, self._outgoing]
 
@@ -42,7 +42,7 @@ class Corridor:
             backwards = _degree(behind[side], term) if can_reverse else 0
             return _degree(ahead[side], term) + backwards
 
-        def crossings(term: Term, side: int) -> Iterator[tuple[Term, Term]]:
+        def crossings(term: Term, side: int) -> Iterator[tuple[Expression, Term]]:
             for link in links_at(ahead[side], term):
                 if link[0] in self._kinds:
                     yield link, place(link[2 - side])
@@ -76,7 +76,7 @@ class Corridor:
                     heapq.heappush(frontiers[side], entry)
         self.complete = True
 
-    def links(self) -> list[Term]:
+    def links(self) -> list[Expression]:
         """Those seen that are on a path between the ends, by name."""
         return sorted(_links_between(self._seen, *self._ends), key=repr) if self.has_path else []
 
@@ -85,7 +85,7 @@ def place(term: Term) -> Term:
     return split_negation(term)[0]
 
 
-def links_at(adjacency: Adjacency, term: Term) -> list[Term]:
+def links_at(adjacency: Adjacency, term: Term) -> list[Expression]:
     """The links at a term, and at its negation."""
     return [*adjacency.get(term, ()), *adjacency.get(("Not", term), ())]
 
@@ -94,7 +94,7 @@ def _degree(adjacency: Adjacency, term: Term) -> int:
     return len(adjacency.get(term, ())) + len(adjacency.get(("Not", term), ()))
 
 
-def _links_between(links: Iterable[Term], first: Term, last: Term) -> list[Term]:
+def _links_between(links: Iterable[Expression], first: Term, last: Term) -> list[Expression]:
     """With the ends joined, a link is on a path between them if it shares their block."""
     numbers = {first: 0, last: 1}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from pln_thrml.errors import LimitError
 from pln_thrml.knowledge.statements import SIMILARITIES, is_link
-from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
 from pln_thrml.proofs import formulas
 from pln_thrml.proofs.derived import Derived
@@ -54,7 +54,9 @@ class Forward:
         elif is_link(first) and first != second and is_ground((first, second)):
             yield from self._syllogisms(first, x, second, y)
 
-    def _syllogisms(self, first: Term, x: Derived, second: Term, y: Derived) -> Iterator[Claim]:
+    def _syllogisms(
+        self, first: Expression, x: Derived, second: Expression, y: Derived
+    ) -> Iterator[Claim]:
         (kind, a, b), (other_kind, c, d) = first, second
         rate, background = self._rate, self._background
         directed = kind == other_kind and kind in ("Inheritance", "Implication")
@@ -68,7 +70,9 @@ class Forward:
         if b == d and directed and rate(b) and rate(c):
             yield (kind, a, c), formulas.abduction(rate(a), rate(b), rate(c), x, y)
 
-    def _evaluations(self, first: Term, x: Derived, link: Term, y: Derived) -> Iterator[Claim]:
+    def _evaluations(
+        self, first: Expression, x: Derived, link: Expression, y: Derived
+    ) -> Iterator[Claim]:
         _, predicate, arguments = first
         kind, a, b = link
         if kind == "Implication" and a == predicate:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
-from pln_thrml.knowledge.grounding import Clause
+from pln_thrml.knowledge.grounding import Clause, Goal
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
-from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, substitute, unify
 from pln_thrml.proofs import steps
 from pln_thrml.proofs.arguments import Direct, Stated
@@ -38,7 +38,7 @@ class Goals:
         self.paths = Paths(knowledge, self._rates, self._steps, effort, limit)
         self.is_contested = False
 
-    def immediate(self, goal: Term) -> Iterator[Clause]:
+    def immediate(self, goal: Goal) -> Iterator[Clause]:
         """Statements, connectives and paths of links: bounded work that always pays."""
         if type(goal) is Stated:
             yield Clause(goal, (), partial(steps.stated, self._knowledge.statements[goal.term]))
@@ -51,7 +51,7 @@ class Goals:
                 if is_link(goal):
                     yield from self.paths.clauses(goal)
 
-    def forwards(self, goal: Term) -> Iterator[Clause]:
+    def forwards(self, goal: Goal) -> Iterator[Clause]:
         """Links and rules in their own direction, and effects that are stated."""
         if type(goal) is Stated:
             return
@@ -65,13 +65,13 @@ class Goals:
             yield from self._symptoms(goal, stated=True)
             yield from self._evaluations_forwards(goal)
 
-    def backwards(self, goal: Term) -> Iterator[Clause]:
+    def backwards(self, goal: Goal) -> Iterator[Clause]:
         """Links crossed against their direction."""
         if type(goal) not in (Direct, Stated) and is_ground(goal):
             yield from self._symptoms(goal, stated=False)
             yield from self._evaluations_backwards(goal)
 
-    def _from_parts(self, goal: Term) -> Iterator[Clause]:
+    def _from_parts(self, goal: Goal) -> Iterator[Clause]:
         if is_form(goal, "Not", 1):
             yield Clause(goal, goal[1:], steps.negation)
         elif is_connective(goal) and goal[0] == "And":
@@ -80,7 +80,7 @@ class Goals:
             for part in goal[1:]:
                 yield Clause(goal, (part,), steps.disjunction)
 
-    def _stated(self, goal: Term, term: Term) -> Iterator[Clause]:
+    def _stated(self, goal: Goal, term: Term) -> Iterator[Clause]:
         knowledge = self._knowledge
         statements = knowledge.about(term)
         if is_connective(term):
@@ -94,20 +94,20 @@ class Goals:
             how = partial(self._steps.implication_of_equivalence, term)
             yield Clause(goal, (Direct(both),), how)
 
-    def _spellings(self, formula: Term) -> list[Term]:
+    def _spellings(self, formula: Expression) -> list[Term]:
         """The stated formulas that have the same parts, in any order."""
         head, *parts = formula
         others = ["$_"] * (len(parts) - 1)
         patterns = [(head, first, *others) for first in set(parts)]
         found = [term for pattern in patterns for term in self._knowledge.terms.candidates(pattern)]
-        return [term for term in found if set(term[1:]) == set(parts)]
+        return [term for term in found if set(as_expression(term)[1:]) == set(parts)]
 
-    def _is_linked(self, link: Term) -> bool:
+    def _is_linked(self, link: Expression) -> bool:
         kind, a, b = link
         outgoing = self._knowledge.outgoing
         return link in outgoing.get(a, ()) or (kind, b, a) in outgoing.get(b, ())
 
-    def _concluded(self, goal: Term, term: Term) -> Iterator[Clause]:
+    def _concluded(self, goal: Goal, term: Term) -> Iterator[Clause]:
         """Modus ponens in all its forms."""
         knowledge, is_second_half = self._knowledge, self._rates.is_second_half
         rules = _by_name(knowledge.rules.candidates(term)) if knowledge.rules.terms else []
@@ -130,7 +130,7 @@ class Goals:
         if goal is term:
             yield from self._across_symmetric_links(goal, incoming)
 
-    def _note_rivals(self, claims: list[tuple[Term, bool]]) -> None:
+    def _note_rivals(self, claims: list[tuple[Expression, bool]]) -> None:
         statements = self._knowledge.statements
         strengths = {
             statement.strength if positive else 1 - statement.strength
@@ -139,7 +139,7 @@ class Goals:
         }
         self.is_contested |= len(strengths) > 1
 
-    def _across_symmetric_links(self, goal: Term, incoming: list[Term]) -> Iterator[Clause]:
+    def _across_symmetric_links(self, goal: Goal, incoming: list[Expression]) -> Iterator[Clause]:
         for link in incoming + _by_name(self._knowledge.outgoing.get(goal, ())):
             other = link[1] if link[2] == goal else link[2]
             if link[0] in SIMILARITIES:
@@ -149,7 +149,7 @@ class Goals:
                 how = partial(self._steps.modus_ponens, implied)
                 yield Clause(goal, (Direct(implied), other), how)
 
-    def _symptoms(self, goal: Term, stated: bool) -> Iterator[Clause]:
+    def _symptoms(self, goal: Goal, stated: bool) -> Iterator[Clause]:
         """The effects that are stated, or else the others. They need a prior to act on."""
         knowledge = self._knowledge
         if is_form(goal, "Not", 1):
@@ -161,18 +161,19 @@ class Goals:
                     body = Direct(link) if is_ground(link) else Stated(link), effect
                     yield Clause(goal, body, partial(self._steps.symptom, link))
 
-    def _effects(self, goal: Term) -> Iterator[tuple[Term, Term]]:
+    def _effects(self, goal: Goal) -> Iterator[tuple[Expression, Term]]:
         """The implications whose whole antecedent is the goal, and what each then concludes."""
         for link in self._knowledge.outgoing.get(goal, ()):
             if link[0] == "Implication":
                 yield link, link[2]
         if self._knowledge.general.terms:
-            for rule in self._knowledge.general.candidates(("Implication", goal, "$_")):
+            rules = self._knowledge.general.candidates(("Implication", goal, "$_"))
+            for rule in filter(is_link, rules):
                 bindings: Bindings = {}
                 if unify(rule[1], goal, bindings) and is_ground(substitute(rule[2], bindings)):
                     yield rule, substitute(rule[2], bindings)
 
-    def _evaluations_forwards(self, goal: Term) -> Iterator[Clause]:
+    def _evaluations_forwards(self, goal: Goal) -> Iterator[Clause]:
         """A predicate follows from one that implies it, and is inherited by each argument."""
         if not is_form(goal, "Evaluation", 2):
             return
@@ -186,7 +187,7 @@ class Goals:
                 if link[0] == "Inheritance":
                     yield self._inherited(goal, position, link[2])
 
-    def _evaluations_backwards(self, goal: Term) -> Iterator[Clause]:
+    def _evaluations_backwards(self, goal: Goal) -> Iterator[Clause]:
         if not is_form(goal, "Evaluation", 2):
             return
         _, predicate, arguments = goal
@@ -199,7 +200,7 @@ class Goals:
                 if link[0] == "Inheritance" and self._rates.can_reverse(link):
                     yield self._inherited(goal, position, link[1])
 
-    def _inherited(self, goal: Term, position: int, concept: Term) -> Clause:
+    def _inherited(self, goal: Goal, position: int, concept: Term) -> Clause:
         _, predicate, arguments = goal
         changed = (*arguments[:position], concept, *arguments[position + 1 :])
         body = ("Evaluation", predicate, changed), ("Inheritance", arguments[position], concept)
@@ -211,14 +212,15 @@ class Goals:
         yield from map(Clause, _by_name(knowledge.terms.candidates(pattern)))
         for general in _by_name(knowledge.general_facts(pattern)):
             yield Clause(general, rule=general)
-        for link in _by_name(knowledge.terms.candidates(("Implication", "$_", pattern))):
+        links = knowledge.terms.candidates(("Implication", "$_", pattern))
+        for link in _by_name(map(as_expression, links)):
             yield Clause(link[2], (link[2],))
         for rule in _by_name(knowledge.rules.candidates(pattern)):
             yield Clause(rule.conclusion, rule.antecedents, rule=rule.term)
         if is_link(pattern) and pattern[0] in ("Inheritance", "Member"):
             yield from self._instances_by_paths(pattern)
 
-    def _instances_by_paths(self, pattern: Term) -> Iterator[Clause]:
+    def _instances_by_paths(self, pattern: Expression) -> Iterator[Clause]:
         knowledge = self._knowledge
         kind, first, last = pattern
         if is_ground(first):

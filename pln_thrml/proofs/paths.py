@@ -11,7 +11,7 @@ from functools import partial
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, is_link
-from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground
 from pln_thrml.proofs import steps
 from pln_thrml.proofs.arguments import Direct
 from pln_thrml.proofs.corridor import Corridor, place
@@ -41,12 +41,12 @@ class Paths:
     ) -> None:
         self._knowledge, self._rates, self._steps = knowledge, rates, rules
         self._effort, self._limit = effort, limit
-        self._around: dict[Term, list[Term]] = {}
-        self._concluded: dict[str, dict[Term, list[Term]]] = {}
+        self._around: dict[Term, list[Expression]] = {}
+        self._concluded: dict[str, dict[Term, list[Expression]]] = {}
         self.complete = True
         self.links_seen = 0
 
-    def clauses(self, goal: Term) -> Iterator[Clause]:
+    def clauses(self, goal: Expression) -> Iterator[Clause]:
         kind, subject, last = goal
         if kind not in _LINKS_ON_PATHS or place(subject) == place(last):
             return
@@ -66,7 +66,7 @@ class Paths:
             elif link[1] == last and link[0] != "Member" and self._rates.can_reverse(link):
                 yield from self._backwards(goal, link)
 
-    def above_conclusions(self, kind: str, concept: Term) -> list[Term]:
+    def above_conclusions(self, kind: str, concept: Term) -> list[Expression]:
         """The links into a concept that continue from what a rule may conclude of any subject."""
         if kind not in ("Inheritance", "Member"):
             return []
@@ -74,7 +74,7 @@ class Paths:
             self._concluded[kind] = self._links_above_conclusions(kind)
         return self._concluded[kind].get(concept, [])
 
-    def _search(self, goal: Term) -> bool:
+    def _search(self, goal: Expression) -> bool:
         """Note the links around each term between the goal's ends, for the goals on the way.
 
         Returns whether some path crosses no link backwards.
@@ -89,7 +89,7 @@ class Paths:
             corridor.search(self._effort, self._can_reverse)
             self.complete &= corridor.complete
         self.links_seen += corridor.steps
-        around: dict[Term, list[Term]] = {last: []}
+        around: dict[Term, list[Expression]] = {last: []}
         for link in corridor.links():
             for end in link[1:]:
                 around.setdefault(place(end), []).append(link)
@@ -97,10 +97,10 @@ class Paths:
             self._around.setdefault((kind, subject, term), links)
         return leads_forwards
 
-    def _can_reverse(self, link: Term) -> bool:
+    def _can_reverse(self, link: Expression) -> bool:
         return link[0] in SYMMETRIC or (link[0] != "Member" and self._rates.can_reverse(link))
 
-    def _forwards(self, goal: Term, link: Term) -> Iterator[Clause]:
+    def _forwards(self, goal: Expression, link: Expression) -> Iterator[Clause]:
         kind, subject, last = goal
         middle = link[1]
         if middle == subject:
@@ -117,7 +117,7 @@ class Paths:
             links = Direct(link), Direct(to_subject)
             yield Clause(goal, links, partial(self._steps.induction, link, subject))
 
-    def _backwards(self, goal: Term, link: Term) -> Iterator[Clause]:
+    def _backwards(self, goal: Expression, link: Expression) -> Iterator[Clause]:
         kind, subject, _ = goal
         if link[2] != subject:
             body = Direct(link), (kind, subject, link[2])
@@ -125,7 +125,7 @@ class Paths:
         elif link[0] == kind:
             yield Clause(goal, (Direct(link),), partial(self._steps.inversion, link))
 
-    def _across(self, goal: Term, middle: Term) -> Iterator[Clause]:
+    def _across(self, goal: Expression, middle: Term) -> Iterator[Clause]:
         """Over a symmetric link from `middle`."""
         kind, subject, last = goal
         if middle == subject:
@@ -137,12 +137,12 @@ class Paths:
         else:
             yield Clause(goal, body, partial(self._steps.deduction, link, subject))
 
-    def _links_above_conclusions(self, kind: str) -> dict[Term, list[Term]]:
+    def _links_above_conclusions(self, kind: str) -> dict[Term, list[Expression]]:
         rules = self._knowledge.rules.candidates((kind, "$x", "$y"))
         links = [rule.conclusion for rule in rules if is_link(rule.conclusion)]
         pending = list({link[2] for link in links if not is_ground(link)})
         reached = set(pending)
-        incoming: dict[Term, list[Term]] = {}
+        incoming: dict[Term, list[Expression]] = {}
         for concept in pending:
             for link in self._knowledge.outgoing.get(concept, ()):
                 if link[0] == "Inheritance":

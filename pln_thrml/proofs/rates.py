@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, opposite, split_negation
-from pln_thrml.knowledge.terms import Term, is_form
+from pln_thrml.knowledge.terms import Expression, Term, is_form
 from pln_thrml.rules import chains
 
 
@@ -47,16 +47,16 @@ class Rates:
         """The same, where a fact may stand in for a base rate."""
         return self._carried_down(term, self._fact_or_rate, self._priors)
 
-    def can_reverse(self, link: Term) -> bool:
+    def can_reverse(self, link: Expression) -> bool:
         """Whether Bayes' rule has what it needs to cross a link backwards."""
         return bool(self._knowledge.has_base_rates and self.rate(link[1]) and self.rate(link[2]))
 
-    def is_second_half(self, link: Term) -> bool:
+    def is_second_half(self, link: Expression) -> bool:
         """Whether a link from `(Not A)` stands beside one from `A`, as in a `CTV`."""
         return is_form(link[1], "Not", 1) and self._other_half(link) is not None
 
     def otherwise(
-        self, link: Term, antecedent: Term, consequent: Term, strength: float
+        self, link: Expression, antecedent: Term, consequent: Term, strength: float
     ) -> Otherwise:
         """For a link, or for the instance of a rule that has these two ends."""
         if half := self._other_half(link):
@@ -79,7 +79,7 @@ class Rates:
         statements = self._knowledge.about(term)
         return pool(statements) if statements else self.stated(term)
 
-    def _other_half(self, link: Term) -> Belief | None:
+    def _other_half(self, link: Expression) -> Belief | None:
         kind, antecedent, consequent = link
         if statements := self._knowledge.statements.get((kind, opposite(antecedent), consequent)):
             return pool(statements)
@@ -105,7 +105,7 @@ class Rates:
                 known[consequent] = Belief(strength, confidence, ())
         return known[term]
 
-    def _only_table_into(self, term: Term) -> tuple[Term, Belief, Belief] | None:
+    def _only_table_into(self, term: Term) -> tuple[Expression, Belief, Belief] | None:
         """The link and its two halves, if a `CTV` is all that concludes `term`."""
         links = self._knowledge.incoming.get(term, {})
         if len(links) != 2:

@@ -11,7 +11,7 @@ from pln_thrml.knowledge.evidence import pool
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.statements import Statement, opposite
-from pln_thrml.knowledge.terms import Term, is_form
+from pln_thrml.knowledge.terms import Expression, Term, is_form
 from pln_thrml.knowledge.unification import variables
 from pln_thrml.proofs import formulas
 from pln_thrml.proofs.arguments import Argument, Direct, Firing, Role, Symptom
@@ -59,7 +59,7 @@ class Steps:
         self._knowledge, self._rates, self._background = knowledge, rates, background
 
     def modus_ponens(
-        self, link: Term, clause: Clause, value: Derived, premise: Derived
+        self, link: Expression, clause: Clause, value: Derived, premise: Derived
     ) -> Argument:
         otherwise = self._rates.otherwise(link, link[1], link[2], value.strength)
         return _fired(link[1], [premise], value, otherwise, is_implication=True)
@@ -76,7 +76,7 @@ class Steps:
         return _fired(antecedent, list(premises), value, otherwise, is_implication=True)
 
     def deduction(
-        self, link: Term, subject: Term, clause: Clause, value: Derived, premise: Derived
+        self, link: Expression, subject: Term, clause: Clause, value: Derived, premise: Derived
     ) -> Argument:
         """From what `subject` is, or does, along one more link."""
         kind, middle, last = link
@@ -99,16 +99,18 @@ class Steps:
         otherwise = Otherwise(self._background, Origin.BACKGROUND)
         return Argument(Role.DERIVED, value, Firing(clause.body[1], is_a, holds, otherwise, False))
 
-    def inversion(self, link: Term, clause: Clause, value: Derived) -> Argument:
+    def inversion(self, link: Expression, clause: Clause, value: Derived) -> Argument:
         first, last = map(self._rates.rate, link[1:])
         return Argument(Role.REVERSED, formulas.inversion(first, last, value))
 
-    def abduction(self, link: Term, clause: Clause, value: Derived, premise: Derived) -> Argument:
+    def abduction(
+        self, link: Expression, clause: Clause, value: Derived, premise: Derived
+    ) -> Argument:
         last, middle = map(self._rates.rate, link[1:])
         return Argument(Role.REVERSED, formulas.abduction(None, middle, last, premise, value))
 
     def induction(
-        self, link: Term, subject: Term, clause: Clause, value: Derived, to_subject: Derived
+        self, link: Expression, subject: Term, clause: Clause, value: Derived, to_subject: Derived
     ) -> Argument:
         """From two links that start at one term, of which the second leads to `subject`."""
         _, middle, last = link
@@ -121,7 +123,9 @@ class Steps:
         confidence = truth.confidence_of(_support(value) * to_subject.confidence)
         return Argument(Role.REVERSED, premise.then(table, confidence), cited=otherwise.statements)
 
-    def symptom(self, link: Term, clause: Clause, value: Derived, effect: Derived) -> Argument:
+    def symptom(
+        self, link: Expression, clause: Clause, value: Derived, effect: Derived
+    ) -> Argument:
         goal, consequent = clause.head, clause.body[1]
         otherwise = self._rates.otherwise(link, goal, consequent, value.strength)
         if otherwise.origin is Origin.BACKGROUND and is_form(consequent, "Not", 1):
@@ -138,7 +142,9 @@ class Steps:
         symptom = Symptom(value.strength, otherwise, trust, prior)
         return Argument(Role.DERIVED, effect, symptom=symptom, cited=otherwise.statements)
 
-    def implication_of_equivalence(self, link: Term, clause: Clause, value: Derived) -> Argument:
+    def implication_of_equivalence(
+        self, link: Expression, clause: Clause, value: Derived
+    ) -> Argument:
         first, last = map(self._rates.stated, link[1:])
         return Argument(Role.STATED, formulas.implication_of_similarity(first, last, value))
 
@@ -157,7 +163,7 @@ class Steps:
         similarity = formulas.transitive_similarity(self._background, a, b, c, premise, value)
         return Argument(Role.DERIVED, similarity)
 
-    def _has_other_causes(self, link: Term, consequent: Term) -> bool:
+    def _has_other_causes(self, link: Expression, consequent: Term) -> bool:
         """Whether another link, or another instance of this one, may explain its consequent."""
         if not set(variables(link[1])) <= set(variables(link[2])):
             return True
