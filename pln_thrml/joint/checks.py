@@ -23,7 +23,7 @@ from pln_thrml.settings import DEFAULTS
 
 _FAR_APART = 0.5
 _CONFIDENT = 0.5
-_WEAK = 0.5
+_WEAK, _STRONG = 0.25, 0.5
 _OFF = 0.05
 MAX_CYCLE_ASKED = 10
 """Converses are read back by asking, which is only quick on a cycle of so few propositions."""
@@ -94,7 +94,7 @@ def _weak_links(links: Links, variable: Variable) -> Iterator[Finding]:
     found, otherwise = links.into(variable)
     if not found or otherwise or is_one_of(variable) or links.rates.of(variable):
         return
-    strong = [link for link in found if link.strength >= _WEAK]
+    strong = [link for link in found if link.strength >= _STRONG]
     has_rules = links.reader.knowledge.concluding.has_candidates(variable)
     for link in found:
         is_cause = not (link.is_statistic or link.is_denial or link.choices)
@@ -124,9 +124,9 @@ def _weak_rules(links: Links) -> Iterator[Finding]:
             continue
         others = [other.term for other, _ in knowledge.concluding.candidates(atom)]
         stated = [s for term in others for s in knowledge.statements[term]]
-        has_usual = any(s.is_otherwise or is_form(s.term[1], "Not", 1) for s in stated)
+        has_usual = any(s.is_otherwise or is_form(s.expression[1], "Not", 1) for s in stated)
         has_rate = knowledge.generalising(("STV", atom)) or links.rates.of(atom)
-        if not has_usual and not has_rate and any(s.strength >= _WEAK for s in stated):
+        if not has_usual and not has_rate and any(s.strength >= _STRONG for s in stated):
             yield Finding(_WEAK_LINK, statements)
 
 
@@ -135,7 +135,7 @@ def _converses(knowledge: Knowledge, links: Sequence[Link]) -> Iterator[Finding]
     plain = {
         (link.antecedent.variable, link.head): link
         for link in links
-        if isinstance(link.antecedent, Literal) and link.source[0].term[0] == "Implication"
+        if isinstance(link.antecedent, Literal) and link.source[0].expression[0] == "Implication"
         if link.antecedent.positive and not link.is_denial and not link.choices
     }
     pairs = [(link, plain[b, a]) for (a, b), link in plain.items() if (b, a) in plain and a != b]

@@ -79,7 +79,7 @@ def _add_table(
     variable: Variable,
     acts: Sequence[Act],
     start: Chances | None,
-    earlier: Variable = None,
+    earlier: Variable | None = None,
 ) -> None:
     """With no `start`, the variable copies an `earlier` one where no link acts."""
     parents = parents_of(acts)
@@ -103,7 +103,7 @@ def _add_table(
         for a in acts
     ]
     table = _table(tuple(nameless), builder.shape(parents), start)
-    builder.conditional([*parents, *([] if start else [earlier]), variable], table)
+    builder.conditional([*parents, *([] if earlier is None else [earlier]), variable], table)
 
 
 @lru_cache(maxsize=1024)
@@ -115,7 +115,8 @@ def _table(acts: tuple[Act, ...], shape: tuple[int, ...], start: Chances | None)
         table: Floats = values + idle[..., None] * start
     else:
         table = values[..., None, :] + idle[..., None, None] * np.eye(values.shape[-1])
-    return table / table.sum(axis=-1, keepdims=True)
+    table /= table.sum(axis=-1, keepdims=True)
+    return table
 
 
 def _add_chain(builder: Builder, variable: Variable, acts: Sequence[Act], start: Chances) -> None:
