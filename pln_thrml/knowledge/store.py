@@ -172,7 +172,7 @@ def _data(text: str, source: object, name: Name) -> list[_Parsed]:
         try:
             if not is_call:
                 found.append(parsed(atom, line))
-            elif isinstance(atom, tuple) and is_form(atom, "set-base-rate", 3):
+            elif is_form(atom, "set-base-rate", 3):
                 rates[renamed(atom[1:3])] = parsed(pinned_rate(*atom[1:]), line)
             elif _adds_a_statement(atom):
                 advice = f"loading runs no calls; write out the statement that {brief(atom)} adds"

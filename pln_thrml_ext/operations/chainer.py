@@ -9,9 +9,9 @@ from pln_thrml.joint import questions
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.lookalikes import is_meant_as_a_statement
 from pln_thrml.knowledge.named import parse_named, under_name
-from pln_thrml.knowledge.statements import normalise, opposite
+from pln_thrml.knowledge.statements import normalise, opposite, split_negation
 from pln_thrml.knowledge.store import pinned_rate
-from pln_thrml.knowledge.terms import Term, brief, is_form, is_variable
+from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, is_variable, leaves
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
 from pln_thrml.rules.premises import check_count
 from pln_thrml.settings import Settings
@@ -84,21 +84,36 @@ def _answers(
     knowledge: Knowledge, term: Term, given: list[Term], wanted: Term, settings: Settings
 ) -> Iterator[tuple[Term, list[Conclusion]]]:
     """Each match with its conclusion, or with the two halves of a `CTV` if that is wanted."""
-    if isinstance(term, tuple) and is_form(term, "Assuming", 2):
+    if is_form(term, "Assuming", 2):
         _, facts, goal = term
         assumed = given + _conjuncts(normalise(facts))
         for found, conclusions in _answers(knowledge, goal, assumed, wanted, settings):
             yield ("Assuming", facts, found), conclusions
         return
-    try:
-        matches = questions.conclusions(knowledge, term, given, settings, with_evidence=True)
-    except UnmentionedError:  # PeTTaChainer's callers ask freely, and expect no result
-        return
-    for found, conclusion in matches:
+    for found, conclusion in _matches(knowledge, term, given, settings):
         halves = [conclusion]
         if is_form(wanted, "CTV", 2):
             halves.append(questions.query(knowledge, _otherwise(found), given, settings).conclusion)
         yield _as_asked(term, found), halves
+
+
+def _matches(
+    knowledge: Knowledge, term: Term, given: list[Term], settings: Settings
+) -> list[tuple[Term, Conclusion]]:
+    """PeTTaChainer's callers ask freely about what was never mentioned, and expect no result."""
+    claim, _ = split_negation(normalise(term))
+    try:
+        matches = questions.conclusions(knowledge, term, given, settings, with_evidence=True)
+    except UnmentionedError:
+        if {"Or", "Not"}.isdisjoint(leaves(claim)):  # else it may hold without that part
+            return []
+        raise
+    if not matches and is_form(claim, "Implication", 2) and not is_ground(claim[1]):
+        raise PLNError(
+            f"{brief(term)} asks how well a rule holds in general, which is not supported;"
+            " put a name in place of each variable of its antecedent"
+        )
+    return matches
 
 
 def _conjuncts(term: Term) -> list[Term]:
