@@ -68,7 +68,8 @@ def test_names_and_their_conclusions_survive_saving(tmp_path):
 @pytest.mark.parametrize("kb", ["ward2", "(named &self ward2)", "(named &saved ward2)"])
 def test_selecting_in_metta(metta, kb):
     metta.run(f'{WARDS} !(thrml-save &self "w.metta") !(bind! &saved (thrml-load "w.metta"))')
-    metta.run("!(compileadd ward1 (faulty (stv 7 1)))")
+    metta.run("!(compileadd ward3 (faulty (stv 7 1)))")
+    assert "strength of faulty is 7" in error_message(metta, "(thrml-query ward3 faulty)")
     assert result(metta, f"(thrml-query {kb} (hot Al))")[1] == about(0.118)
     assert "select one" in error_message(metta, "(thrml-query &saved (hot Al))")
 

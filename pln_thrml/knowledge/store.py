@@ -49,6 +49,11 @@ class Store:
             raise PLNError(fault)
         return self.statements.select(name)
 
+    def has_name(self, name: Term) -> bool:
+        """Whether a statement stands under that name, even a faulty one."""
+        faulty = (split_name(self.atoms.terms[key])[0] for key in self.faults)
+        return self.statements.has(name) or name in faulty
+
     def atoms_of(self, name: Name) -> list[Term]:
         """The atoms of one named knowledge base and the shared ones, or all if none is named."""
         return [atom for atom in self.atoms.terms.values() if _is_seen_from(name, atom)]

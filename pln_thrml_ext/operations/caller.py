@@ -95,7 +95,7 @@ class Caller:
                 return self._resolve(body)
         home = self.interpreter.home
         may_be_a_name = evaluated or not isinstance(argument, tuple)
-        if may_be_a_name and home.read().statements.has(argument):
+        if may_be_a_name and home.read().has_name(argument):
             return Selection(home, argument)
         if not evaluated and len(results := self.evaluate(argument)) == 1:
             return self._resolve(results[0], evaluated=True)

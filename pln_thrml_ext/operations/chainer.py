@@ -48,7 +48,7 @@ def set_base_rate(caller: Caller, *arguments: Term) -> list[Term]:
 def _pins(atom: Term, name: Term, pattern: Term) -> bool:
     match atom:
         case ("InKB", owner, ("=", ("STV", pinned), _)):
-            return bool(owner == name and renamed(pinned) == renamed(pattern))
+            return (owner, renamed(pinned)) == (name, renamed(pattern))
     return False
 
 
