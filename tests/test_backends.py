@@ -207,6 +207,13 @@ def test_tempering_crosses_what_stops_trees(name):
     check(markov_chains("tempering"), HARD[name])
 
 
+def test_thrmls_blocks_take_hubs_of_any_degree():
+    edges = [[hub, 3 + leaf] for hub, count in enumerate([30, 200, 600]) for leaf in range(count)]
+    graph, request = ising(edges, 0.03), Request(range(603))
+    found = markov_chains("thrml blocks")(graph, request)
+    assert_close(found.probability, found, backend("exact")(graph, request).probability)
+
+
 @pytest.mark.parametrize("name", ["loop", "hub", "directed with evidence"])
 def test_on_an_accelerator_thrml_sweeps_graphs_of_spins(name, monkeypatch):
     monkeypatch.setattr("pln_thrml.sampling.gibbs.is_accelerated", lambda: True)

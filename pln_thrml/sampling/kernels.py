@@ -19,6 +19,8 @@ _OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
     # XLA also sets the hint aside if it has split any operation among threads.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    # It cannot put a call to its library of large sums inside a kernel.
+    "xla_cpu_experimental_ynn_fusion_type": "",
 }
 
 MOST_TALLIED = 2**16 - 1
