@@ -33,7 +33,7 @@ def _row(work: str, models: list[Model], backends: list[str]) -> Figure:
             continue
         errors, seconds, methods = zip(*runs, strict=True)
         used = " and ".join(sorted(set(methods)))
-        cells[name] = f"`{name}`: off by {max(errors):.4f} in {duration(max(seconds))}, by {used}"
+        cells[name] = f"`{name}`: {used}, {duration(max(seconds))}, off by {max(errors):.1g}"
         is_met &= max(errors) <= MOST_ERROR and max(seconds) <= MOST_SECONDS
     ours = "; ".join(cells.values())
     return Figure(work, ours, "exact marginals", "", f"{MOST_ERROR} in a minute", is_met)
