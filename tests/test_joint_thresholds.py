@@ -81,7 +81,9 @@ def test_links_race_along_a_chain_as_in_a_table(seed, monkeypatch):
     for cause in [*causes, "(And x0 x1)"]:
         kind = rng.choice(["Implication", "Inheritance"])
         statements.append(f"(({kind} {cause} y) (stv {rng.random()} {rng.uniform(0.05, 0.99)}))")
-    assert_same(statements, "y", monkeypatch, conclusions, "exact", _MOST_CONTESTED=0)
+    assert_same(
+        statements, "y", monkeypatch, conclusions, "exact", _MOST_CONTESTED=0, _PLAIN_ROWS=2
+    )
 
 
 def all_pairs():
@@ -132,3 +134,11 @@ def test_evidence_is_found_forward_from_a_question_as_from_all_facts(seed, monke
         for term in [term for term in together if term.startswith("(kind")]:
             alone = KnowledgeBase(text(statements)).query(term, background=0.05)
             assert alone.strength == pytest.approx(together[term].strength, abs=1e-5), term
+
+
+@pytest.mark.parametrize("words", [8, 4096])
+def test_coins_fall_as_often_as_their_chances_say(words):
+    chances = np.array([0.0003, 0.02, 0.25, 0.5, 0.61, 0.999])
+    fallen = simulation.toss(chances, words, np.random.default_rng(0))
+    errors = np.bitwise_count(fallen).sum(axis=1) / (64 * words) - chances
+    assert (np.abs(errors) <= 5 * np.sqrt(chances * (1 - chances) / (64 * words))).all()

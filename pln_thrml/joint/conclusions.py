@@ -11,7 +11,16 @@ from pln_thrml.graph.factor_graph import MAX_ARITY
 from pln_thrml.joint.builder import Builder
 from pln_thrml.joint.chances import Act, Chances, abstention
 from pln_thrml.joint.formulas import Formula, Gate, Literal, Variable, negated, variables_of
-from pln_thrml.joint.votes import COARSE, agree, decide, parents_of, race_times
+from pln_thrml.joint.votes import (
+    COARSE,
+    Decided,
+    agree,
+    by_rows,
+    decide,
+    is_full_table,
+    parents_of,
+    race_times,
+)
 
 _PLAIN_ROWS = 2**5
 """A table this small is never split, and a chain is made of such tables."""
@@ -37,9 +46,13 @@ def add_conclusion(
         fired = no + idle * start[0], yes + idle * start[1]
         rows = (*start, *fired) if first.value == first.positive else (*fired, *start)
         return builder.step(first.variable, variable, *rows)
-    # A stated table is no larger than the statements that spell it out.
+    if is_full_table(acts):  # one that is mostly stated is no larger than its statements
+        parents = variables_of(first)
+        if len(parents) < MAX_ARITY and math.prod(shape := builder.shape(parents)) <= 4 * len(acts):
+            table = _with_start(by_rows(acts, parents, shape), start)
+            return builder.conditional([*parents, variable], table)
     is_agreed = agree(acts)
-    most = max(_PLAIN_ROWS if is_agreed else _MOST_CONTESTED // len(start), 4 * len(acts))
+    most = _PLAIN_ROWS if is_agreed else max(_MOST_CONTESTED // len(start), _PLAIN_ROWS)
     if _fits(builder, acts, most):
         return _add_table(builder, variable, acts, start)
     acts = [simplified(builder, act) for act in acts]
@@ -110,7 +123,11 @@ def _add_table(
 def _table(acts: tuple[Act, ...], shape: tuple[int, ...], start: Chances | None) -> Floats:
     """The instances of a rule differ only in their names, so they share their tables."""
     parents = [("OneOf", place) if size > 2 else place for place, size in enumerate(shape)]
-    values, idle = decide(acts, parents, shape)
+    return _with_start(decide(acts, parents, shape), start)
+
+
+def _with_start(decided: Decided, start: Chances | None) -> Floats:
+    values, idle = decided
     if start:
         table: Floats = values + idle[..., None] * start
     else:

@@ -153,6 +153,8 @@ def _doubts(
 def _may_hide_a_contradiction(probe: Probe) -> bool:
     """Only evidence can set certain links against certain facts."""
     program = probe.model.program
+    if probe.model.tabulated.mechanisms:  # a simulation never draws what is only left open
+        return False
     if not (probe.givens or probe.model.oriented.levels) or not has_certain_links(program):
         return False
     return any(

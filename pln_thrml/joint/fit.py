@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pln_thrml.errors import ConvergenceError, ImpossibleError
 from pln_thrml.graph import FactorGraph, Factors, Table
 from pln_thrml.graph.fitting import ROUGHEST, Event, Fit, Measure, Moments, Targets, fit
 from pln_thrml.graph.marginals import needed_tables, renumbered, sizes_of, sum_out
 from pln_thrml.graph.ordering import Width
 from pln_thrml.joint.methods import FIT_SHARE, estimator, on_the_cpu, tolerance_of
 from pln_thrml.joint.orient import Observation
+from pln_thrml.joint.reading import SLACK
 from pln_thrml.joint.tabulate import Tabulated
 from pln_thrml.sampling.moments import by_enumeration, by_marginals
 from pln_thrml.settings import Settings
@@ -69,6 +71,8 @@ def fit_facts(
                 [level[place] for place in free],
                 measure(np.zeros(len(own)), ROUGHEST),
             )
+            if tabulated.mechanisms:
+                _refuse_the_unseen(measure, observations, before, settings)
             found = _fit_level(measure, observations, before, settings)
             weights = zip(own, found.weights.tolist(), strict=True)
             biases += [event.table(weight) for event, weight in weights if weight]
@@ -95,9 +99,26 @@ def _fit_level(
     start = pulls * ((strengths == 1) * 1.0 - (strengths == 0))
     if not before.stderr:  # no weight moves what is impossible
         is_fixed = (before.inside == 0) | (before.outside == 0)
+        is_certain = np.array([observation.claim.confidence == 1 for observation in level])
+        if (is_fixed & is_certain & (np.abs(strengths - before.inside) > SLACK)).any():
+            raise ImpossibleError("a fact of confidence 1 is impossible")
         strengths[is_fixed], start[is_fixed] = before.inside[is_fixed], 0.0
     targets = Targets(strengths, pulls, np.ones(len(level)))
     return fit(measure, targets, start, FIT_SHARE * tolerance_of(settings))
+
+
+def _refuse_the_unseen(
+    measure: Measure, level: Sequence[Observation], before: Moments, settings: Settings
+) -> None:
+    """A simulation cannot be tilted toward worlds that it never draws."""
+    if not (before.inside * before.outside).all():
+        before = measure(np.zeros(len(level)), FIT_SHARE * tolerance_of(settings))
+    for (_, claim, _), held in zip(level, before.inside.tolist(), strict=True):
+        if held in (0, 1) and abs(claim.strength - held) > SLACK:
+            raise ConvergenceError(
+                f"{claim.source[0]} is too unlikely to fit, in a model that has to be simulated;"
+                " state a cause or a base rate that allows it"
+            )
 
 
 def _measure(tables: list[Table], events: Sequence[Event], settings: Settings) -> Measure:

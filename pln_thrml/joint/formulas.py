@@ -70,7 +70,13 @@ def literals(formula: Formula) -> Iterator[Literal]:
 def variables_of(formula: Formula) -> list[Variable]:
     if isinstance(formula, Literal):
         return [formula.variable]
-    return list(dict.fromkeys([literal.variable for literal in literals(formula)]))
+    found: dict[Variable, None] = {}
+    for part in formula.parts:  # a loop, because compiling calls this several times for each link
+        if isinstance(part, Literal):
+            found[part.variable] = None
+        else:
+            found |= dict.fromkeys(variables_of(part))
+    return list(found)
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:

@@ -201,6 +201,9 @@ class Binder:
                 yield from (Clause(atom, rule=general) for atom in atoms_of(general))
         for stated, atom in knowledge.formulas.candidates(pattern):
             yield Clause(atom, rule=stated)
+            for part in atoms_of(stated[1] if is_form(stated, "STV", 1) else stated):
+                if not is_ground(part):
+                    yield Clause(atom, ((_NAMED, part),), rule=stated)
         yield from map(Clause, self._given)
 
     def _by_paths(self, pattern: Term) -> Iterator[Clause]:

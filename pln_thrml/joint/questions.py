@@ -143,7 +143,7 @@ def _everything(scope: Scope) -> list[Term]:
     reader, knowledge = scope.reader, scope.knowledge
     named = [*reader.variables(), *scope.given]
     found = [term for variable in named for term in reader.terms(variable).values()]
-    patterns = [atom for _, atom in knowledge.concluding.terms]
+    patterns = [atom for _, atom in (*knowledge.concluding.terms, *knowledge.formulas.terms)]
     patterns += [
         term for term in knowledge.base_rates if not is_ground(term) and not is_variable(term)
     ]

@@ -17,7 +17,7 @@ import numpy as np
 from pln_thrml.arrays import Floats
 from pln_thrml.joint.builder import truth_table
 from pln_thrml.joint.chances import Act, abstention
-from pln_thrml.joint.formulas import Literal, Variable, conjuncts, variables_of
+from pln_thrml.joint.formulas import Literal, Variable, conjuncts, literals, variables_of
 from pln_thrml.joint.reading import is_one_of
 
 _FINE = 0.4  # the rule's relative error is then 1e-9
@@ -61,17 +61,19 @@ def is_full_table(acts: Sequence[Act]) -> bool:
     return len(rows) == len(acts)
 
 
+def by_rows(acts: Sequence[Act], parents: Sequence[Variable], shape: Sequence[int]) -> Decided:
+    """As `decide`, but quicker, for the rows of a full table over these parents."""
+    values, idle = np.zeros((*shape, len(acts[0].chances))), np.ones(shape)
+    for act in acts:
+        parts = literals(act.condition)
+        row = tuple([value if positive else 1 - value for _, value, positive in parts])
+        values[row], idle[row] = act.chances, abstention(act)
+    return Decided(values, idle)
+
+
 def decide(acts: Sequence[Act], parents: Sequence[Variable], shape: Sequence[int]) -> Decided:
     chances = np.array([act.chances for act in acts])
     abstains = np.array([abstention(act) for act in acts])
-    if is_full_table(acts):
-        values, idle = np.zeros((*shape, chances.shape[1])), np.ones(shape)
-        for act, voted, abstained in zip(acts, chances, abstains, strict=True):
-            parts = [part for part in conjuncts(act.condition) if isinstance(part, Literal)]
-            row = {v: value if positive else 1 - value for v, value, positive in parts}
-            index = tuple([row.get(parent, slice(None)) for parent in parents])
-            values[index], idle[index] = voted, abstained
-        return Decided(values, idle)
     live = liveness(acts, parents, shape)
     silent = 1 - live + live * abstains
     if agree(acts):

@@ -29,7 +29,7 @@ from pln_thrml.sampling.circuit import (
 )
 from pln_thrml.sampling.interface import BUDGET, UNSEEN_ERROR, Estimate, Request
 
-_DIGITS = 24
+_DIGITS = 8
 _FEW_WORDS = 1024
 _MOST_WORDS = 2**20
 """In all the coins and wires of one forward run, so that it stays near the cache."""
@@ -58,14 +58,26 @@ def simulate(graph: FactorGraph, mechanisms: Sequence[Mechanism], request: Reque
 
 
 def toss(chances: Floats, words: int, rng: np.random.Generator) -> Bits:
-    """Compares a random number with each chance, one binary digit at a time from the last."""
+    """Each coin in each world.
+
+    Whole words compare a random number with a chance's first few binary digits, from the last of
+    them. What the chance exceeds those by is so rare that it is scattered one world at a time.
+    """
     if len(chances) * words < _FEW_WORDS:
         return packed(rng.random((len(chances), 64 * words), np.float32) < chances[:, None])
-    numerators = np.minimum(np.round(chances * 2**_DIGITS), 2**_DIGITS - 1).astype(np.uint64)
+    rarer = np.minimum(chances, 1 - chances)
+    numerators = (rarer * 2**_DIGITS).astype(np.uint64)
     fallen = np.zeros((len(chances), words), np.uint64)
     for digit in range(_DIGITS):
         is_one = ((numerators >> np.uint64(digit)) & np.uint64(1))[:, None] * ALL
         fallen ^= (fallen ^ is_one) & rng.bit_generator.random_raw(fallen.shape)
+    rates = np.log((1 - numerators / 2**_DIGITS) / (1 - rarer))
+    coins = np.repeat(np.arange(len(chances)), rng.poisson(64 * words * rates))
+    worlds = 64 * words * coins + rng.integers(64 * words, size=len(coins))
+    np.bitwise_or.at(
+        fallen.reshape(-1), worlds >> 6, np.uint64(1) << (worlds & 63).astype(np.uint64)
+    )
+    fallen[chances > 0.5] ^= ALL
     return fallen
 
 
