@@ -4,7 +4,7 @@ from pln_thrml.errors import PLNError
 from pln_thrml.joint import explanation, inference, questions
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import is_inferred
-from pln_thrml.knowledge.terms import Term, brief, quote
+from pln_thrml.knowledge.terms import Expression, Term, as_expression, brief, quote
 from pln_thrml.rules.premises import check_count
 from pln_thrml_ext import native
 from pln_thrml_ext.caller import Caller
@@ -13,7 +13,9 @@ from pln_thrml_ext.rule_operations import answer, describe
 from pln_thrml_ext.space import store_behind
 
 
-def _question(caller: Caller, arguments: Term, name: str) -> tuple[Knowledge, Term, list[Term]]:
+def _question(
+    caller: Caller, arguments: Expression, name: str
+) -> tuple[Knowledge, Term, list[Term]]:
     check_count(len(arguments), ["KB", name], ["KB", name, "GIVEN"])
     kb, term, given = (*arguments, ("given",))[:3]
     if type(given) is not tuple or given[:1] != ("given",):
@@ -37,7 +39,7 @@ def explain(caller: Caller, *arguments: Term) -> list[Term]:
         (quote(why), *[s.atom() for s in statements]) for statements, why in found.conflicts
     ]
     report = (
-        *describe(found.conclusion),
+        *as_expression(describe(found.conclusion)),
         ("used", *[statement.atom() for statement in found.used]),
         (
             "influence",

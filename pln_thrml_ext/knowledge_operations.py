@@ -17,7 +17,8 @@ from pln_thrml_ext.space import StoreSpace, store_behind
 
 
 def as_atom(session: Session, store: Store) -> Term:
-    return G(StoreSpace(store, session.codec).share())
+    atom: Term = G(StoreSpace(store, session.codec).share())
+    return atom
 
 
 def new(session: Session, *arguments: Term) -> list[Term]:

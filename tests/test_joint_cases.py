@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from pln_thrml import KnowledgeBase, LimitError
+from pln_thrml import KnowledgeBase, LimitError, PLNError
 
 CASES = tomllib.loads(Path(__file__).with_name("joint.toml").read_text())["case"]
 SIMULATED = {"sixteen leaves of a hub, each concluded"}
 """These have no tables, which `exact` and `tsu` need."""
+TOO_STIFF = {"facts are fitted together", "a cycle with two ways in"}
+"""The default chip's weights are too small for these, and it says so."""
 LIMITS = {"auto": 1e-4, "exact": 1e-4, "gibbs": 0.0, "tsu": 0.02}
 
 
@@ -26,6 +28,10 @@ def answer_to(ask, base, backend):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_case(case, backend):
     base = KnowledgeBase(case["kb"])
+    if case["name"] in TOO_STIFF and backend == "tsu":
+        with pytest.raises(PLNError, match="on a chip"):
+            answer_to(case["ask"][0], base, backend)
+        return
     for ask in case["ask"]:
         if ask.get("error"):
             with pytest.raises(ValueError, match=r"never mentions|impossible"):

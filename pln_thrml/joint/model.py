@@ -19,6 +19,8 @@ from pln_thrml.joint.tabulate import Tabulated, tabulate
 from pln_thrml.sampling import Estimate
 from pln_thrml.settings import Settings
 
+_UNSEEN = 1e-7
+
 
 @dataclass(frozen=True)
 class Model:
@@ -68,8 +70,24 @@ def answer(
     error = model.error
     tolerance = tolerance_of(settings) * (ANSWER_SHARE if error else 1.0)
     nodes, values = [node for node, _ in outcomes], [value for _, value in outcomes]
+    if settings.backend == "tsu":
+        graph = _without_openings(graph)
     found = estimator(settings, model.tabulated.mechanisms)(graph, nodes, values, tolerance)
     if not error:
         return found
     method = f"{found.method}+sampled-fit"
     return replace(found, stderr=np.hypot(found.stderr, error), method=method)
+
+
+def _without_openings(graph: FactorGraph) -> FactorGraph:
+    """A chip has certain gates for free, unlike nearly certain ones. Only evidence needs those."""
+    children = {node for f in graph.factors if f.arity > 1 for node in f.nodes[:, -1].tolist()}
+    if not all(group.directed for group in graph.factors) or not children.isdisjoint(graph.clamped):
+        return graph
+    factors = []
+    for group in graph.factors:
+        is_opening = (group.log_tables < math.log(_UNSEEN)) & ~np.isin(
+            group.nodes[:, -1:], list(graph.clamped)
+        )
+        factors.append(replace(group, log_tables=np.where(is_opening, -np.inf, group.log_tables)))
+    return replace(graph, factors=factors)
