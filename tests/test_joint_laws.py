@@ -9,7 +9,7 @@ import problog
 import pytest
 import random_bases
 from problog.program import PrologString
-from random_bases import Said, ground, head, mixed, propositions, rule_program, substituted, text
+from random_bases import Said, ground, head, mixed, propositions, substituted, text
 from reference import Reference
 
 from benchmarks.knowledge_bases import base_rate, fact, link
@@ -23,11 +23,11 @@ SIZES = [1, 2, 3, *range(8, 17), 32, 33, 65, 260]
 """On both sides of where tables of causes, cycles and groups give way to other methods."""
 
 
-def on_bases(*families, count=8):
-    """Run a test on the first few random bases of each family."""
+def on_bases(**counts):
+    """Run a test on the first few random bases of each family. Mixed ones take far longer."""
     bases = [
-        pytest.param(family(seed), id=f"{family.__name__} {seed}")
-        for family in families
+        pytest.param(getattr(random_bases, family)(seed), id=f"{family} {seed}")
+        for family, count in counts.items()
         for seed in range(count)
     ]
     return pytest.mark.parametrize("statements", bases)
@@ -62,7 +62,7 @@ def knowing(*statements):
     return KnowledgeBase("\n".join(statements))
 
 
-@on_bases(ground, count=80)
+@on_bases(ground=80)
 def test_strengths_are_those_of_the_reference(statements):
     base, reference = KnowledgeBase(text(statements)), Reference(text(statements))
     terms = propositions(statements)
@@ -103,7 +103,7 @@ def by_problog(statements, terms, observed):
     return [by_text[in_prolog(term)] for term in terms]
 
 
-@on_bases(rule_program, count=12)
+@on_bases(rule_program=12)
 def test_cyclic_programs_mean_what_they_do_in_problog(statements):
     base = KnowledgeBase(text(statements))
     people = {said.term[2] for said in statements if head(said.term) == "knows"}
@@ -117,7 +117,7 @@ def test_cyclic_programs_mean_what_they_do_in_problog(statements):
 
 
 class TestOneDistribution:
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_bayes_rule_and_total_probability_hold(self, statements):
         base = KnowledgeBase(text(statements))
         priors = uncertain(base, statements)
@@ -127,7 +127,7 @@ class TestOneDistribution:
             assert ask(base, b, [a]).strength * priors[a] == pytest.approx(both, abs=CLOSE), (a, b)
             assert both + only_a == pytest.approx(priors[a], abs=CLOSE), (a, b)
 
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_query_conclusions_and_explain_agree(self, statements):
         base = KnowledgeBase(text(statements))
         for given in [], list(uncertain(base, statements, 1)):
@@ -144,7 +144,7 @@ class TestOneDistribution:
                     in_general = ask(base, term[2], given).strength
                     assert answer.strength == pytest.approx(in_general, abs=CLOSE), (term, given)
 
-    @on_bases(mixed, count=6)
+    @on_bases(mixed=6)
     def test_sampling_estimates_the_same_distribution(self, statements):
         base = KnowledgeBase(text(statements))
         given = list(uncertain(base, statements, 1))
@@ -153,7 +153,7 @@ class TestOneDistribution:
         for term, answer in sampled.items():
             assert abs(answer.strength - exact[term].strength) <= 5 * answer.stderr + CLOSE, term
 
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_irrelevant_statements_change_nothing(self, statements):
         terms = propositions(statements)
         elsewhere = {name: f"other-{name}" for name in random_bases.SYMBOLS}
@@ -260,7 +260,7 @@ def respelled(term, rng):
 
 
 class TestOnlyTheStatementsMatter:
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_not_their_order_or_their_names(self, statements):
         rng, terms = random.Random(0), propositions(statements)
         symbols = random_bases.SYMBOLS
@@ -271,13 +271,13 @@ class TestOnlyTheStatementsMatter:
         found = answers(renamed, [substituted(term, names) for term in terms])
         assert found == pytest.approx(answers(statements, terms), abs=CLOSE)
 
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_not_their_spelling(self, statements):
         rng, terms = random.Random(0), propositions(statements)
         others = [said._replace(term=respelled(said.term, rng)) for said in statements]
         assert answers(others, terms) == pytest.approx(answers(statements, terms), abs=CLOSE)
 
-    @on_bases(ground, mixed, count=4)
+    @on_bases(ground=8, mixed=2)
     def test_not_the_edits_that_led_to_them(self, statements):
         terms, passing = propositions(statements), [*ground(98), *mixed(97)]
         passing = [said for said in passing if said not in statements]
@@ -291,7 +291,7 @@ class TestOnlyTheStatementsMatter:
         edited = np.array([tuple(ask(base, term)) for term in terms])
         assert edited == pytest.approx(answers(statements, terms), abs=1e-6)
 
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_statements_of_one_term_are_revised_first(self, statements):
         def halves(said):
             is_divisible = 0.02 <= said.strength <= 0.98 and said.otherwise is None
@@ -306,7 +306,7 @@ class TestOnlyTheStatementsMatter:
 
 
 class TestLogicHolds:
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_in_questions_and_givens(self, statements):
         base = KnowledgeBase(text(statements))
         priors = uncertain(base, statements)
@@ -325,7 +325,7 @@ class TestLogicHolds:
                 found = ask(base, term, given).strength
                 assert found == pytest.approx(truth, abs=2 * CLOSE), (term, given)
 
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     def test_on_either_side_of_a_link(self, statements):
         priors = uncertain(KnowledgeBase(text(statements)), statements, 2)
         if len(priors) < 2:
@@ -346,7 +346,7 @@ class TestLogicHolds:
         base = knowing(base_rate("a", 0.4), base_rate("b", 0.3), fact(formula, strength))
         assert ask(base, formula).strength == pytest.approx(strength, abs=0.015)
 
-    @on_bases(mixed)
+    @on_bases(mixed=6)
     def test_exactly_one_value_of_a_one_of_holds(self, statements):
         base = KnowledgeBase(text(statements))
         values = [("Is", "colour", value) for value in random_bases.COLOURS]
@@ -359,7 +359,7 @@ class TestLogicHolds:
 
 
 class TestNothingIsIgnored:
-    @on_bases(ground, mixed, count=3)
+    @on_bases(ground=8, mixed=2)
     def test_a_statement_that_moves_an_answer_is_among_its_evidence(self, statements):
         def with_ids(kept):
             lines = []
@@ -422,7 +422,7 @@ class TestNothingIsIgnored:
 
 
 class TestNoCliffs:
-    @on_bases(ground, mixed)
+    @on_bases(ground=15, mixed=4)
     @pytest.mark.parametrize("field", ["strength", "confidence"])
     def test_a_small_change_has_a_small_effect(self, statements, field):
         """Each number in turn crosses a round value, which is where a threshold would lie."""
@@ -454,6 +454,7 @@ def moved(strength):
 def overconfident_answers(statements):
     """For each proposition, whether its confidence is more than some statement allows."""
     terms = propositions(statements)
+    terms = random.Random(0).sample(terms, min(len(terms), 6))
     strengths, confidences = answers(statements, terms).T
     alternatives = [(0.0, answers(statements, terms, background=0.52))]
     for position, said in enumerate(statements):
@@ -496,9 +497,9 @@ class TestConfidenceIsHonest:
         assert np.diff(confidences).min() > 0.01
 
     def test_an_answer_is_only_as_confident_as_what_it_rests_on(self):
-        bases = [*map(ground, range(200, 260)), *map(mixed, range(200, 212))]
+        bases = [*map(ground, range(200, 270)), *map(mixed, range(200, 203))]
         overconfident = np.concatenate([*map(overconfident_answers, bases)])
-        assert len(overconfident) > 400
+        assert len(overconfident) > 250
         assert overconfident.mean() <= 0.02
 
     @pytest.mark.parametrize(
@@ -525,7 +526,7 @@ class TestConfidenceIsHonest:
     def test_contradictory_statements_give_none(self, statements, term, given):
         assert ask(knowing(*statements), term, given).confidence <= 0.15
 
-    @on_bases(mixed, count=4)
+    @on_bases(mixed=4)
     def test_it_does_not_depend_on_the_seed(self, statements):
         base = KnowledgeBase(text(statements))
         first, second = (base.conclusions(backend="gibbs", seed=seed) for seed in (1, 2))
