@@ -5,13 +5,13 @@ A variable is a term. `(OneOf sky)` has many values, and any other is false or t
 """
 
 from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pln_thrml.knowledge.terms import Term
 
 Variable: TypeAlias = Term
 
-NOBODY = None
+NOBODY: Any = None
 """The subject of the variables outside every copy."""
 
 
@@ -70,7 +70,13 @@ def literals(formula: Formula) -> Iterator[Literal]:
 def variables_of(formula: Formula) -> list[Variable]:
     if isinstance(formula, Literal):
         return [formula.variable]
-    return list(dict.fromkeys([literal.variable for literal in literals(formula)]))
+    found: dict[Variable, None] = {}
+    for part in formula.parts:  # a loop, because compiling calls this several times for each link
+        if isinstance(part, Literal):
+            found[part.variable] = None
+        else:
+            found |= dict.fromkeys(variables_of(part))
+    return list(found)
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:
