@@ -84,6 +84,7 @@ A, B = fact("a", 0.8), fact("b", 0.5)
         ([A, "((Implication a z) (CTV (STV 0.9 0.9) (STV 0.5 0.9)))"], "z", 0.82),
         ([A, link("z", "a", "Similarity", 0.5)], "z", 0.46),
         ([A, link("z", "a", "Equivalence", 0.6)], "z", 0.604),
+        ([fact("(p a)", 0.8), link("(q $x)", "(p $x)", "Equivalence", 0.6)], "(q a)", 0.604),
         ([link("b", "a", "Similarity", 0.6)], "(Similarity a b)", 0.6),
         ([A, link("a", "(Implication x y)", "Implication")], "(Implication x y)", 0.724),
         ([link("m", "a", "Member"), link("a", "b"), link("b", "c")], "(Member m c)", 0.73456),

@@ -9,8 +9,8 @@ from functools import reduce
 from pln_thrml import truth
 from pln_thrml.knowledge.evidence import pool
 from pln_thrml.knowledge.grounding import Clause
-from pln_thrml.knowledge.knowledge import Knowledge, Rule
-from pln_thrml.knowledge.statements import Statement, opposite
+from pln_thrml.knowledge.knowledge import Knowledge, Rule, unnested
+from pln_thrml.knowledge.statements import SYMMETRIC, Statement, opposite
 from pln_thrml.knowledge.terms import Expression, Term, is_form
 from pln_thrml.knowledge.unification import variables
 from pln_thrml.proofs import formulas
@@ -68,6 +68,9 @@ class Steps:
         antecedents = clause.body[1:]
         antecedent = antecedents[0] if len(antecedents) == 1 else ("And", *antecedents)
         conclusion = clause.head.link if type(clause.head) is Direct else clause.head
+        _, innermost, _ = unnested(rule.term)
+        if innermost[0] in SYMMETRIC and innermost != rule.conclusion:
+            value = formulas.implication_of_similarity(None, None, value)
         consequent = conclusion if rule.positive else opposite(conclusion)
         otherwise = self._rates.otherwise(rule.term, antecedent, consequent, value.strength)
         if not rule.positive:
