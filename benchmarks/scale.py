@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+import rustworkx as rx
 from sklearn.datasets import load_digits
 
 from benchmarks import peers
@@ -75,7 +76,10 @@ def _against_simulation(model: Contagion, observations: int, work: str) -> Itera
 
 
 def _against_problog(work: str) -> Iterator[Figure]:
-    """On the largest graph that ProbLog solves in a minute. Neither side's start-up is counted."""
+    """On the largest graph that ProbLog solves in a minute. Neither side's start-up is counted.
+
+    ProbLog uses PySDD if that is installed, as it should be for this comparison.
+    """
     start_up = once(lambda: peers.by_problog("0.5::a. query(a)."))
     solved = None
     for size in itertools.count(4):
@@ -136,7 +140,7 @@ def _linear(run: Callable[[int], tuple[float, float]], oracle: str, work: str) -
     yield at_most("The same, per 1,000", large / 10, "1,000", small, LINEAR)
 
 
-def _semantic_network(work: str) -> Iterator[Figure]:
+def _semantic_network(on_cycle: bool, work: str) -> Iterator[Figure]:
     """Shaped like ConceptNet: a few hubs, cycles of `IsA`, and rules that recurse through both."""
     rng, concepts = random.Random(0), range(4000)
     popularity = [1 / (rank + 1) for rank in concepts]
@@ -146,7 +150,10 @@ def _semantic_network(work: str) -> Iterator[Figure]:
     statements += [fact(f"(CapableOf c{concept} act{act})") for concept, act in abilities]
     statements += [_implies("(And (Kind $x $c) (CapableOf $c $a))", "(CapableOf $x $a)", 0.9)]
     base, times, errors = KnowledgeBase(text(statements)), [], []
-    for n in range(21):
+    graph = rx.PyDiGraph()
+    graph.extend_from_edge_list(sorted(kinds))
+    cyclic = {n for part in rx.strongly_connected_components(graph) if len(part) > 1 for n in part}
+    for n in [n for n in concepts if (n in cyclic) == on_cycle][:21]:
         base.add(fact(f"(Kind new{n} c{n})") + fact(f"(CapableOf c{n} skill{n})"))
         answer, seconds = _timed(base, f"(CapableOf new{n} skill{n})", background=0)
         times.append(seconds)
@@ -185,6 +192,7 @@ ROWS: dict[str, Callable[[str], Iterator[Figure]]] = {
     "Friends and smokers: 1,000 people, 100 observed": partial(_converges, smokers(1000), 100),
     "One of 10,000 causes, given their effect": partial(_linear, _many_causes, "noisy-or"),
     "10,000 nodes, with soft facts on 1,000": partial(_linear, _soft_facts, "the facts"),
-    "Two facts and a rule, in a semantic network of 10,000": _semantic_network,
+    "Two facts and a rule, in a semantic network of 10,000": partial(_semantic_network, False),
+    "The same, about a concept on a cycle of uncertain links": partial(_semantic_network, True),
     "All pairs of 32 digit pixels: the first question": _digit_pairs,
 }
