@@ -1,10 +1,12 @@
 """A truth value with the account of how it was reached."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from pln_thrml.arrays import Real
 from pln_thrml.graph import FactorGraph
+from pln_thrml.knowledge.evidence import Belief, ids_of, in_order
 from pln_thrml.knowledge.terms import Term
 from pln_thrml.sampling import Estimate, Request, backend
 from pln_thrml.sampling.interface import ChipRun
@@ -30,6 +32,21 @@ class Conclusion(TruthValue):
     """What computed the strength. docs/methods.md lists the methods."""
     coherence: Real = field(default=1.0, repr=False)
     """The share of a rule's confidence that its `conflict` left."""
+
+    @classmethod
+    def of(cls, belief: Belief, method: str = "exact") -> Self:
+        """What statements say outright."""
+        evidence = ids_of(belief.statements)
+        return cls(belief.strength, belief.confidence, evidence=evidence, method=method)
+
+    @classmethod
+    def weakest(cls, parts: Sequence[Self]) -> Self:
+        """The least strength and the least confidence, with the evidence of all."""
+        return replace(
+            min(parts, key=lambda part: part.strength),
+            confidence=min([part.confidence for part in parts]),
+            evidence=in_order(name for part in parts for name in part.evidence),
+        )
 
 
 def sample(

@@ -93,5 +93,4 @@ def _labels(pattern: Term, path: _Path) -> Iterator[tuple[_Path, Hashable]]:
 def _may_match(a: Term, b: Term) -> bool:
     if type(a) is tuple and type(b) is tuple:
         return len(a) == len(b) and all(map(_may_match, a, b))
-    # As in hyperon's own space, 1 is not 1.0.
-    return (type(a) is type(b) and a == b) or _label(a) is _ANYTHING or _label(b) is _ANYTHING
+    return a == b or _label(a) is _ANYTHING or _label(b) is _ANYTHING

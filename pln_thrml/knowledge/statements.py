@@ -6,6 +6,9 @@ from typing import NamedTuple, TypeGuard
 
 from pln_thrml.arrays import MAX_VALUES
 from pln_thrml.errors import GIVE_A_PROBABILITY, PLNError, SourceError
+from pln_thrml.knowledge.arithmetic import is_number, value_of, with_whole_numbers
+from pln_thrml.knowledge.guards import DISTRIBUTED, DISTRIBUTIONS
+from pln_thrml.knowledge.quantifiers import is_quantified, skolemised, unbound_in_conclusion
 from pln_thrml.knowledge.terms import (
     Expression,
     Term,
@@ -25,6 +28,9 @@ INFERRED = "thrml-inferred"
 
 _HEADS = {f"{head}Link": head for head in [*LINKS, "And", "Or", "Not", "Evaluation"]}
 _HEADS |= {"IsA": "Inheritance", "Premises": "And"}
+_SEVERAL_OR_QUANTIFIED = frozenset(
+    ["Implication", "BiImplication", "ForAll", "Exists", "And", "Or", "Not"]
+)
 _TRUTH_HEADS = ("stv", "STV", "CTV")
 _SPELLING = "write (TERM (stv strength confidence)) or (Sentence (TERM (stv s c)) (id))"
 
@@ -46,7 +52,7 @@ class Statement(NamedTuple):
         """The evidence ids. A statement written without any gets one from its content."""
         if self.given_ids:
             return self.given_ids
-        term = renamed(self.term)
+        term = with_whole_numbers(renamed(self.term))
         if is_link(term) and term[0] in SYMMETRIC:
             term = (term[0], *sorted(term[1:], key=show))
         content = f"{show(term)} {self.strength:.12g} {self.confidence:.12g}"
@@ -72,7 +78,10 @@ class Statement(NamedTuple):
             return "=", self.term, truth
         if is_form(self.term, "OneOf", 2):
             return self.term
-        return "Sentence", (self.term, truth), self.ids
+        term = self.term
+        if is_form(term, "Implication", 2) and (for_all := unbound_in_conclusion(term)):
+            term = "ForAll", tuple(for_all), term
+        return "Sentence", (term, truth), self.ids
 
 
 def is_link(term: Term) -> TypeGuard[Expression]:
@@ -98,6 +107,14 @@ def normalise(term: Term) -> Term:
     if len(term) == 2 and term[0] == "Not":
         return opposite(term[1])
     return term[1] if len(term) == 2 and term[0] in ("And", "Or") else term
+
+
+def with_conclusions_joined(term: Term) -> Term:
+    """`term` with `And` for `Conclusions`, as it reads anywhere but in a stated consequent."""
+    if type(term) is not tuple or not term:
+        return term
+    head, *parts = map(with_conclusions_joined, term)
+    return normalise(("And", *parts)) if head == "Conclusions" else (head, *parts)
 
 
 def split_negation(term: Term) -> tuple[Term, bool]:
@@ -134,6 +151,10 @@ def parse(atom: Term, source: object = None, line: int = 0) -> list[Statement]:
     elif head == ":" and len(atom) == 4 and _is_truth(atom[3]):
         _, name, term, truth = atom
         ids = () if name == "_" or str(name).startswith("$") else (name,)  # type: ignore[assignment]
+    elif head == ":" and len(atom) == 4 and _is_distribution(atom[3]):
+        # As a rule that no question can use, so that one that needs it is refused.
+        rule = "Implication", (DISTRIBUTED, atom[3], "$value"), normalise(atom[2])
+        return [Statement(rule, 1.0, 1.0, (), source, line)]
     elif head in (".tv", "≞") and len(atom) == 3:
         _, term, truth = atom
     elif head == "OneOf":
@@ -144,7 +165,11 @@ def parse(atom: Term, source: object = None, line: int = 0) -> list[Statement]:
         return _refuse_if_it_has_a_truth_value(atom)
     else:
         return []
-    return _statements(normalise(term), truth, ids, source, line)
+    term = normalise(term)
+    if type(term) is not tuple or not term or term[0] not in _SEVERAL_OR_QUANTIFIED:
+        return _statements(term, truth, ids, source, line)
+    rules = map(_without_quantifiers, _one_way_rules(term))
+    return [found for rule in rules for found in _statements(rule, truth, ids, source, line)]
 
 
 def parse_all(atoms: Sequence[Term], source: object = None, line: int = 0) -> list[Statement]:
@@ -168,12 +193,26 @@ def _parse_definition(name: Term, body: Term, source: object, line: int) -> list
 
 def _checked_one_of(atom: Expression) -> Term:
     values = atom[2] if len(atom) == 3 and type(atom[2]) is tuple else ()
-    if not (2 <= len(set(values)) == len(values) <= MAX_VALUES and is_ground(atom)):
+    if not (2 <= len(set(values)) == len(values) <= MAX_VALUES and is_ground(values)):
         raise PLNError(
             f"{brief(atom)} is not a valid OneOf; write (OneOf NAME (VALUE VALUE …)), with 2 to"
-            f" {MAX_VALUES} different values and no variables"
+            f" {MAX_VALUES} different values, and variables only in its NAME"
         )
     return atom
+
+
+def _one_way_rules(term: Term) -> list[Term]:
+    """A `BiImplication` as two implications, also where it is quantified, denied or concluded."""
+    if is_form(term, "BiImplication", 2):
+        first, second = map(with_conclusions_joined, term[1:])
+        return [("Implication", first, second), ("Implication", second, first)]
+    if is_quantified(term) or is_form(term, "Not", 1) or is_form(term, "Implication", 2):
+        return [(*term[:-1], rule) for rule in _one_way_rules(term[-1])]
+    return [term]
+
+
+def _without_quantifiers(term: Term) -> Term:
+    return term if is_ground(term) else normalise(skolemised(term))
 
 
 def _statements(
@@ -211,6 +250,10 @@ def _is_truth(term: Term) -> bool:
     return len(term) != 2 or term[0] != "STV" or type(term[1]) in (int, float)
 
 
+def _is_distribution(term: Term) -> bool:
+    return type(term) is tuple and bool(term) and term[0] in DISTRIBUTIONS
+
+
 def _is_bare_truth(pair: Term, term: Term) -> bool:
     """Two numbers after a link are its truth value. After other terms they may be coordinates."""
     if type(pair) is not tuple or len(pair) != 2 or not {*map(type, pair)} <= {int, float}:
@@ -231,8 +274,9 @@ def _numbers(truth: Term, term: Term) -> tuple[float, float]:
 
 
 def _number(value: Term, role: str, term: Term) -> float:
-    if (type(value) is float or type(value) is int) and 0 <= value <= 1:
-        return float(value)
+    number = value_of(value) if type(value) is tuple else value
+    if is_number(number) and 0 <= number <= 1:
+        return float(number)
     raise PLNError(f"the {role} of {brief(term)} is {brief(value)}; {GIVE_A_PROBABILITY}")
 
 

@@ -7,6 +7,7 @@ from itertools import islice, product
 
 from pln_thrml.knowledge.evidence import EvidenceBits
 from pln_thrml.knowledge.grounding import Clause
+from pln_thrml.knowledge.quantifiers import is_closed_exists
 from pln_thrml.knowledge.statements import Statement
 from pln_thrml.knowledge.terms import Term, is_ground
 from pln_thrml.proofs import steps
@@ -98,7 +99,14 @@ class Evaluation:
             return clauses
         others = [clause for clause in clauses if clause.how is not steps.disjunction]
         parts = {clause.body[0]: None for clause in disjuncts if self._proofs.get(clause.body[0])}
-        return [disjuncts[0]._replace(body=tuple(parts)), *others] if parts else others
+        if not parts:
+            return others
+        whole = disjuncts[0]._replace(body=tuple(parts))
+        if is_closed_exists(whole.head) and not self._argument(whole, own_bit=0):
+            # The witnesses share evidence, so the truest stands for them all.
+            truest = max(parts, key=lambda part: self._proofs[part][0].value[:2])
+            whole = whole._replace(body=(truest,), how=steps.lower_bound)
+        return [whole, *others]
 
     def _argument(self, clause: Clause, own_bit: int) -> Argument | None:
         """From the first proofs of the premises that share nothing, nor rest on the goal."""

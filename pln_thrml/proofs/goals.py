@@ -9,9 +9,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
+from pln_thrml.knowledge import predicates
 from pln_thrml.knowledge.grounding import Clause, Goal
+from pln_thrml.knowledge.guarding import Guards
+from pln_thrml.knowledge.guards import has_guards
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
+from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
+from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link, opposite
 from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, substitute, unify
 from pln_thrml.proofs import steps
@@ -36,6 +40,7 @@ class Goals:
         self._rates = Rates(knowledge, background)
         self._steps = steps.Steps(knowledge, self._rates, background)
         self.paths = Paths(knowledge, self._rates, self._steps, effort, limit)
+        self._guards = Guards.of(knowledge)
         self.is_contested = False
 
     def immediate(self, goal: Goal) -> Iterator[Clause]:
@@ -44,6 +49,12 @@ class Goals:
             yield Clause(goal, (), partial(steps.stated, self._knowledge.statements[goal.term]))
         elif type(goal) is Direct:
             yield from self._stated(goal, goal.link)
+        elif self._guards.decides(goal):
+            yield from (Clause(found, (), steps.certain) for found in self._guards.solutions(goal))
+        elif is_closed_exists(goal):
+            yield Clause(goal, (opened(goal),), steps.disjunction, goal)
+        elif predicates.is_step(goal) and is_ground(goal):
+            yield Clause(goal, (), steps.certain)
         else:
             yield from self._from_parts(goal)
             if is_ground(goal):
@@ -53,7 +64,7 @@ class Goals:
 
     def forwards(self, goal: Goal) -> Iterator[Clause]:
         """Links and rules in their own direction, and effects that are stated."""
-        if type(goal) is Stated:
+        if type(goal) is Stated or self._guards.decides(goal) or is_closed_exists(goal):
             return
         if type(goal) is Direct:
             if self._knowledge.rules.terms:
@@ -72,7 +83,11 @@ class Goals:
             yield from self._evaluations_backwards(goal)
 
     def _from_parts(self, goal: Goal) -> Iterator[Clause]:
-        if is_form(goal, "Not", 1):
+        if is_form(goal, "Not", 1) and is_connective(goal[1]) and has_guards(goal):
+            # A guard that fails has no proof to negate, so the negation goes to each part.
+            dual = "Or" if goal[1][0] == "And" else "And"
+            yield Clause(goal, ((dual, *map(opposite, goal[1][1:])),), steps.equivalent)
+        elif is_form(goal, "Not", 1):
             yield Clause(goal, goal[1:], steps.negation)
         elif is_connective(goal) and goal[0] == "And":
             yield Clause(goal, goal[1:], steps.conjunction)
@@ -177,15 +192,11 @@ class Goals:
         """A predicate follows from one that implies it, and is inherited by each argument."""
         if not is_form(goal, "Evaluation", 2):
             return
-        _, predicate, arguments = goal
-        for link in _by_name(self._knowledge.incoming.get(predicate, ())):
-            if link[0] == "Implication":
-                body = Direct(link), ("Evaluation", link[1], arguments)
-                yield Clause(goal, body, partial(self._steps.deduction, link, arguments))
-        for position, argument in _positions(arguments):
-            for link in _by_name(self._knowledge.outgoing.get(argument, ())):
-                if link[0] == "Inheritance":
-                    yield self._inherited(goal, position, link[2])
+        for link, premise in _by_name(predicates.by_predicate(self._knowledge, goal)):
+            how = partial(self._steps.deduction, link, goal[2])
+            yield Clause(goal, (Direct(link), premise), how)
+        for link, premise in _by_name(predicates.by_argument(self._knowledge, goal)):
+            yield Clause(goal, (premise, link), self._steps.inherited_predicate)
 
     def _evaluations_backwards(self, goal: Goal) -> Iterator[Clause]:
         if not is_form(goal, "Evaluation", 2):
@@ -195,16 +206,13 @@ class Goals:
             if link[0] == "Implication" and self._rates.can_reverse(link):
                 body = Direct(link), ("Evaluation", link[2], arguments)
                 yield Clause(goal, body, partial(self._steps.abduction, link))
-        for position, argument in _positions(arguments):
+        for position, argument in predicates.places(arguments):
             for link in _by_name(self._knowledge.incoming.get(argument, ())):
                 if link[0] == "Inheritance" and self._rates.can_reverse(link):
-                    yield self._inherited(goal, position, link[1])
-
-    def _inherited(self, goal: Goal, position: int, concept: Term) -> Clause:
-        _, predicate, arguments = goal
-        changed = (*arguments[:position], concept, *arguments[position + 1 :])
-        body = ("Evaluation", predicate, changed), ("Inheritance", arguments[position], concept)
-        return Clause(goal, body, self._steps.inherited_predicate)
+                    narrower = predicates.replaced(arguments, position, link[1])
+                    premise = "Evaluation", predicate, narrower
+                    is_a = "Inheritance", argument, link[1]
+                    yield Clause(goal, (premise, is_a), self._steps.inherited_predicate)
 
     def _instances(self, pattern: Term) -> Iterator[Clause]:
         """The candidates for a goal with variables. Each is then proved as a goal of its own."""
@@ -217,6 +225,7 @@ class Goals:
             yield Clause(link[2], (link[2],))
         for rule in _by_name(knowledge.rules.candidates(pattern)):
             yield Clause(rule.conclusion, rule.antecedents, rule=rule.term)
+        yield from _by_name(predicates.evaluation_candidates(knowledge, pattern))
         if is_link(pattern) and pattern[0] in ("Inheritance", "Member"):
             yield from self._instances_by_paths(pattern)
 
@@ -241,8 +250,3 @@ def _by_name(items: Iterable[_Item]) -> list[_Item]:
     if len(ordered) > 1:
         ordered.sort(key=repr)
     return ordered
-
-
-def _positions(arguments: Term) -> list[tuple[int, Term]]:
-    """The members of `(List …)`, with their positions."""
-    return list(enumerate(arguments))[1:] if type(arguments) is tuple else []

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from pln_thrml.conclusion import Conclusion
 from pln_thrml.errors import LimitError, PLNError
-from pln_thrml.knowledge.evidence import ids_of, pool
+from pln_thrml.knowledge import induction
+from pln_thrml.knowledge.asking import as_question, directions, is_whole_rule, stated_rule
 from pln_thrml.knowledge.grounding import MAX_LEAVES, Grounder
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import normalise
+from pln_thrml.knowledge.quantifiers import as_written
+from pln_thrml.knowledge.statements import is_link
 from pln_thrml.knowledge.store import paused_collector
-from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_ground
-from pln_thrml.knowledge.unification import renamed
+from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_ground, show
 from pln_thrml.proofs.derived import conclude
 from pln_thrml.proofs.evaluation import Evaluation
 from pln_thrml.proofs.goals import Goals
@@ -31,9 +32,66 @@ def prove(
     Raises:
         LimitError: The search was cut short before it found a proof.
     """
-    goal = normalise(term)
+    goal = as_question(term)
     if not is_ground(goal):
-        return _stated_rule(knowledge, goal)
+        if belief := stated_rule(knowledge, term):
+            return Conclusion.of(belief)
+        raise PLNError(f"{brief(term)} has an unbound variable; name the term that is to be proved")
+    return _prove_ground(knowledge, goal, settings, effort)
+
+
+def prove_matches(
+    knowledge: Knowledge, pattern: Term, settings: Settings, effort: int = EFFORT
+) -> list[tuple[Term, Conclusion]]:
+    """Each instance of a pattern that has a proof, in the order of their names.
+
+    A pattern that is itself a stated rule is its own one match.
+
+    Raises:
+        LimitError: The search was cut short, so that some matches may be missing.
+    """
+    goal = as_question(pattern)
+    if is_ground(goal):
+        candidates = [goal]
+    elif (is_link(goal) or is_whole_rule(goal) or directions(goal)) and (
+        belief := stated_rule(knowledge, pattern)
+    ):
+        return [(pattern, Conclusion.of(belief))]
+    else:
+        candidates = _candidates(knowledge, goal, settings, effort)
+    proved = [(term, _prove_ground(knowledge, term, settings, effort)) for term in candidates]
+    return [(as_written(term), conclusion) for term, conclusion in proved if conclusion]
+
+
+def _candidates(knowledge: Knowledge, pattern: Term, settings: Settings, effort: int) -> list[Term]:
+    with paused_collector():
+        goals = Goals(knowledge, settings.background, effort, MAX_STEPS)
+        grounder = Grounder(goals.immediate, goals.forwards)
+        found = grounder.want(pattern)
+        is_done = grounder.run(lambda: grounder.overgrown or grounder.steps >= MAX_STEPS)
+    if grounder.overgrown or not is_done:
+        limit = "the size of terms" if grounder.overgrown else f"{MAX_STEPS:,} steps"
+        raise LimitError(f"the matches of {brief(pattern)} pass the limit of {limit}; narrow it")
+    terms = {*filter(is_ground, found), *induction.inducible(knowledge, pattern)}
+    return sorted(terms, key=show)
+
+
+def _prove_ground(
+    knowledge: Knowledge, goal: Term, settings: Settings, effort: int
+) -> Conclusion | None:
+    if both_ways := directions(goal):
+        halves = [_prove_ground(knowledge, link, settings, effort) for link in both_ways]
+        proved = [half for half in halves if half]
+        return Conclusion.weakest(proved) if len(proved) == len(halves) else None
+    if conclusion := _search_wider(knowledge, goal, settings, effort):
+        return conclusion
+    belief = induction.induced(knowledge, goal)
+    return Conclusion.of(belief, induction.METHOD) if belief else None
+
+
+def _search_wider(
+    knowledge: Knowledge, goal: Term, settings: Settings, effort: int
+) -> Conclusion | None:
     steps = 0
     while True:
         with paused_collector():
@@ -81,11 +139,3 @@ def _search(grounder: Grounder, goals: Goals, goal: Term, effort: int, limit: in
     exhausted = run_for(effort, sources=3)
     run_for(limit, sources=1)
     return exhausted
-
-
-def _stated_rule(knowledge: Knowledge, term: Term) -> Conclusion:
-    for general in knowledge.generalising(term):
-        if renamed(general) == renamed(term) and general in knowledge.statements:
-            strength, confidence, used = pool(knowledge.statements[general])
-            return Conclusion(strength, confidence, evidence=ids_of(used))
-    raise PLNError(f"{brief(term)} has an unbound variable; name the term that is to be proved")

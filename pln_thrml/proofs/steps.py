@@ -9,7 +9,9 @@ from functools import reduce
 from pln_thrml import truth
 from pln_thrml.knowledge.evidence import pool
 from pln_thrml.knowledge.grounding import Clause
+from pln_thrml.knowledge.guards import is_guard
 from pln_thrml.knowledge.knowledge import Knowledge, Rule, unnested
+from pln_thrml.knowledge.quantifiers import is_closed_exists
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, opposite
 from pln_thrml.knowledge.terms import Expression, Term, is_form
 from pln_thrml.knowledge.unification import variables
@@ -36,6 +38,14 @@ def restated_negation(clause: Clause, value: Derived) -> Argument:
     return Argument(Role.STATED, formulas.negation(value))
 
 
+def certain(clause: Clause) -> Argument:
+    return Argument(Role.STATED, Derived(1.0, 1.0))
+
+
+def equivalent(clause: Clause, value: Derived) -> Argument:
+    return Argument(Role.DERIVED, value)
+
+
 def negation(clause: Clause, value: Derived) -> Argument:
     return Argument(Role.DERIVED, formulas.negation(value))
 
@@ -45,10 +55,18 @@ def conjunction(clause: Clause, *parts: Derived) -> Argument:
 
 
 def disjunction(clause: Clause, *parts: Derived) -> Argument:
-    """With parts missing, the others settle an `Or` only as far as they are true."""
+    """Of an `Or`, or of the witnesses of an `Exists`. A guard that has no proof is false."""
+    if any(map(is_guard, clause.body)) and (1.0, 1.0) in [part[:2] for part in parts]:
+        return certain(clause)
     value = reduce(formulas.disjunction, parts)
-    if len(parts) == len(set(clause.head[1:])):
+    missing = () if is_closed_exists(clause.head) else set(clause.head[1:]) - set(clause.body)
+    if all(map(is_guard, missing)):
         return Argument(Role.DERIVED, value)
+    return lower_bound(clause, value)
+
+
+def lower_bound(clause: Clause, value: Derived) -> Argument:
+    """With parts missing, the others settle an `Or` only as far as they are true."""
     return Argument(Role.LOWER_BOUND, value._replace(confidence=value.confidence * value.strength))
 
 
