@@ -22,7 +22,7 @@ from pln_thrml.knowledge.tables import read_table
 from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 from pln_thrml.learning.tables import learned_atoms
-from pln_thrml.proofs.search import EFFORT, prove
+from pln_thrml.proofs.search import EFFORT, prove, prove_matches
 from pln_thrml.rules.premises import Premise, check_premises
 from pln_thrml.settings import DEFAULTS, Keywords
 
@@ -97,6 +97,13 @@ class KnowledgeBase:
     ) -> Conclusion | None:
         """`PLN.Query`: the most confident proof, rule by rule, or `None` if there is none."""
         return prove(self._knowledge, _term(term), DEFAULTS.changed(settings), effort)
+
+    def prove_matches(
+        self, pattern: Term, effort: int = EFFORT, **settings: Unpack[Keywords]
+    ) -> dict[str, Conclusion]:
+        """`PLN.Query` with variables: each match that has a proof, by its text."""
+        found = prove_matches(self._knowledge, _term(pattern), DEFAULTS.changed(settings), effort)
+        return {show(term): conclusion for term, conclusion in found}
 
     def query(self, term: Term, given: Given = (), **settings: Unpack[Keywords]) -> Conclusion:
         """`thrml-query`: the truth of a term in the joint model."""

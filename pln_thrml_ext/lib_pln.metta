@@ -46,7 +46,7 @@
   (@params ((@param "KB, a space or a tuple of sentences") (@param "More sentences, if there are six arguments")
             (@param "TERM") (@param "maxsteps, optional; above 100 it widens the search")
             (@param "taskqueuesize, optional and unused") (@param "beliefqueuesize, optional and unused")))
-  (@return "((stv s c) (ids…)), or () if there is no proof"))
+  (@return "((stv s c) (ids…)), or () if there is no proof. With variables, (MATCH (stv s c) (ids…)) for each"))
 
 !(thrml-define &self PLN.Derive)
 (@doc PLN.Derive

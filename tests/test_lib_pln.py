@@ -5,6 +5,7 @@ import csv
 import pytest
 from programs import ROOT, about, error_message, result, results
 
+from pln_thrml import KnowledgeBase
 from pln_thrml.knowledge.reader import read_term
 
 ROWS = list(csv.DictReader((ROOT / "vendor/lib_pln_values.csv").read_text().splitlines()))
@@ -117,6 +118,25 @@ def test_query_in_every_form(metta, arguments):
     assert result(metta, f"(PLN.Query {arguments.format('(Inheritance A C)')})") == about(A_TO_C)
 
 
+def test_a_query_with_variables_gives_each_match(metta):
+    found = results(metta, "(PLN.Query (kb) (Inheritance A $x))")
+    assert {term: rest for term, *rest in found} == {
+        ("Inheritance", "A", "B"): [("stv", 0.9, 0.9), (1,)],
+        ("Inheritance", "A", "C"): list(about(A_TO_C)),
+    }
+    assert result(metta, "(PLN.Query (kb) (likes A $x))") == ()
+    assert list(KnowledgeBase(KB).prove_matches("(Inheritance A $x)")) == [
+        "(Inheritance A B)",
+        "(Inheritance A C)",
+    ]
+
+
+def test_a_stated_rule_is_proved_as_a_whole(metta):
+    rule = "(Implication (p $x) (q $x))"
+    call = f"(PLN.Query ((Sentence ({rule} (stv 0.5 0.5)) (7))) {rule})"
+    assert result(metta, call) == (("stv", 0.5, 0.5), (7,))
+
+
 def test_no_proof_is_the_empty_tuple(metta):
     assert result(metta, "(PLN.Query (kb) (Inheritance A nothing))") == ()
     assert result(metta, "(PLN.Query () A)") == ()
@@ -155,7 +175,6 @@ def test_helpers(metta):
         ("(PLN.Query (kb))", "give 2 (KB TERM)"),
         ("(PLN.Query nonsense A)", "KB is nonsense"),
         ("(PLN.Query ((a (stv 2 1))) a)", "strength of a is 2"),
-        ("(PLN.Query (kb) (Inheritance A $x))", "unbound variable"),
         ("(PLN.Query (kb) A many)", "maxsteps is many"),
         ("(|- A)", "X is A"),
         ("(Truth_Deduction (stv 1 1))", "give 5"),

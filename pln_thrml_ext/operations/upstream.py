@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from pln_thrml.errors import PLNError
+from pln_thrml.knowledge.asking import as_question
 from pln_thrml.knowledge.evidence import in_order
 from pln_thrml.knowledge.statements import normalise, parse
-from pln_thrml.knowledge.terms import Term, brief, is_form
+from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground
 from pln_thrml.proofs import search
 from pln_thrml.proofs.derived import Derived, conclude
 from pln_thrml.proofs.forward import Claim, Forward, Sentence
@@ -70,10 +71,13 @@ def query(caller: Caller, *arguments: Term) -> list[Term]:
     steps, _, _ = _limits(arguments[position + 1 :])
     effort = search.EFFORT * max(steps // _LIMITS["maxsteps"], 1)
     knowledge = caller.knowledge(caller.resolve(*dict.fromkeys(arguments[:position])))
-    proved = search.prove(knowledge, arguments[position], caller.session.settings, effort)
-    if not proved:
-        return caller.session.unknown([()], arguments[position])
-    return [(caller.session.answer(proved), proved.evidence)]
+    asked, session = arguments[position], caller.session
+    is_pattern = not is_ground(as_question(asked))
+    results: list[Term] = []
+    for term, proved in search.prove_matches(knowledge, asked, session.settings, effort):
+        found = session.answer(proved), proved.evidence
+        results.append((term, *found) if is_pattern and term != asked else found)
+    return results or session.unknown([()], asked)
 
 
 def derive(caller: Caller, *arguments: Term) -> list[Term]:
