@@ -21,7 +21,7 @@ RAIN = "(rain (stv 0.2 0.9))\n((Implication rain wet) (CTV (stv 0.9 0.9) (stv 0.
         "(likes Al Bo (stv 0.9 0.9))",
         "(fact (rain (stv 0.9 0.9)))",
         "(: r (Implication a b))",
-        "(: r (size a) (PointMass 3))",
+        "(: r (size a) 0.9)",
         "(compileadd kb (a (stv 1 1)))",
         "!(compileadd kb (IsA dog pet))",
         "(= (facts) ((a (stv 1 1))))",
