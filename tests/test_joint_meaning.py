@@ -86,6 +86,18 @@ SKY = ["(OneOf sky (clear grey storm))", fact("(Is sky clear)", 0.5), fact("(Is 
             "(hot al)",
             0.45,
         ),
+        # A variable that is only denied stands for anyone.
+        (
+            [
+                A,
+                fact("(owes b)", 0.5),
+                fact("(owes c)", 0.2),
+                implies("(And a (Not (owes $x)))", "z", 1),
+            ],
+            "z",
+            "a",
+            0.412,
+        ),
         # A CTV reads back in both halves, also on a member of symmetric links.
         ([*BIRDS, A, "((Implication a bird) (CTV (stv 0.7 1) (stv 0.4 1)))"], "bird", "a", 0.7),
         (

@@ -6,6 +6,7 @@ reaches it is settled later.
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from pln_thrml.joint.formulas import Variable, split_copy, variables_of
 from pln_thrml.joint.links import Links, ends_of
@@ -44,6 +45,15 @@ _LEADS = "thrml-leads"
 """`(thrml-leads A B)` holds if concept links lead from A to B."""
 
 
+class Ends(NamedTuple):
+    """A rule spelled out, with the parts of its antecedent in two kinds."""
+
+    binding: Expression
+    absent: Expression
+    """What is denied with a variable of its own. `(Not (owes $x $y))` says that x owes nobody."""
+    consequent: Term
+
+
 class Clauses:
     def __init__(self, links: Links, given: Collection[Variable]) -> None:
         self._reader, self._knowledge = links.reader, links.reader.knowledge
@@ -52,7 +62,7 @@ class Clauses:
         self.given_of: dict[Term, list[Variable]] = {}
         for subject, concept in map(split_copy, given):
             self.given_of.setdefault(subject, []).append(concept)
-        self.ends = cache(lambda rule: tuple(map(spelled_out, ends_of(rule))))
+        self.ends = cache(_ends)
         self.transitive = cache(as_transitive)
 
     def for_goal(self, goal: Term) -> Iterable[Clause]:
@@ -97,8 +107,9 @@ class Clauses:
     def _by_rules(self, pattern: Term) -> Iterator[Clause]:
         knowledge = self._knowledge
         for rule, atom in knowledge.concluding.candidates(pattern):
-            if not self.transitive(rule) and not _is_second_half(rule, knowledge.statements):
-                yield Clause(atom, self.ends(rule)[:1], rule=rule.term)
+            if not self.transitive(rule) and not is_second_half(rule, knowledge.statements):
+                parts = self.ends(rule).binding
+                yield Clause(atom, (("And", *parts),) if parts else (), rule=rule.term)
         spellings = [pattern]
         if is_about_subject(pattern):
             spellings = [(kind, *pattern[1:]) for kind in SUBJECT_LINKS]
@@ -142,8 +153,7 @@ class Clauses:
         """So a base rate with variables ranges over the things that observations speak of."""
         yield from map(Clause, [*self._knowledge.terms.candidates(pattern), *self._given])
         for rule, premise in self._outline.premises.candidates(pattern):
-            antecedent, consequent = self.ends(rule)
-            parts = conjuncts_of(antecedent)
+            parts, _, consequent = self.ends(rule)
             others = [part for part in parts if part != premise and not is_form(part, "Not", 1)]
             if set(variables(premise)) <= set(variables(tuple(others))):
                 yield Clause(premise, tuple(others), rule=rule.term)
@@ -199,9 +209,19 @@ class Clauses:
         return any(True for _ in self._by_rules(("Inheritance", "$subject", "$concept")))
 
 
+def _ends(rule: Rule) -> Ends:
+    antecedent, consequent = map(spelled_out, ends_of(rule))
+    parts = conjuncts_of(antecedent)
+    affirmed = [part for part in parts if not is_form(part, "Not", 1)]
+    bound = set(variables((consequent, *affirmed)))
+    absent = [part for part in parts if not bound.issuperset(variables(part))]
+    binding = [part for part in parts if part not in absent]
+    return Ends(tuple(binding), tuple([part[1] for part in absent]), consequent)
+
+
 def _wrapped(wrapper: str, clauses: Iterable[Clause]) -> list[Clause]:
     return [clause._replace(head=(wrapper, clause.head)) for clause in clauses]
 
 
-def _is_second_half(rule: Rule, statements: dict[Term, list[Statement]]) -> bool:
+def is_second_half(rule: Rule, statements: dict[Term, list[Statement]]) -> bool:
     return all(statement.is_otherwise for statement in statements[rule.term])

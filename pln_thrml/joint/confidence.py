@@ -151,13 +151,13 @@ def _doubts(
 
 
 def _may_hide_a_contradiction(probe: Probe) -> bool:
-    """Only evidence can set certain links against certain facts."""
+    """Certain links may be opposed by observations, or by givens and certain facts together."""
     program = probe.model.program
     if probe.model.tabulated.mechanisms:  # a simulation never draws what is only left open
         return False
     if not (probe.givens or probe.model.oriented.levels) or not has_certain_links(program):
         return False
-    return any(
+    return bool(probe.model.oriented.levels) or any(
         claim.strength in (0, 1)
         for found in program.propositions.values()
         for claim in found.claims()

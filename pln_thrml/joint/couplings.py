@@ -98,16 +98,16 @@ class _Row(NamedTuple):
 
 
 def _is_likely(overlap: Overlap) -> bool:
-    return overlap.both > overlap.first_rate / 2
+    return not overlap.is_mutual and overlap.both > overlap.condition / 2
 
 
 def _link_row(overlap: Overlap, confidence: float) -> _Row:
     """The rarer half of the antecedent is the event, as a probability near 0 keeps its digits."""
     first, second, share = overlap.first, overlap.second, overlap.both
     if _is_likely(overlap):
-        second, share = ~second, overlap.first_rate - overlap.both
-    scale, pull = max(overlap.first_rate, 1e-300), LINK_PULL * weight(confidence)
-    strength = share / scale if share > 1e-12 * scale else 0.0
+        second, share = ~second, overlap.condition - overlap.both
+    scale, pull = max(overlap.condition, 1e-300), LINK_PULL * weight(confidence)
+    strength = min(share / scale, 1.0) if share > 1e-12 * scale else 0.0
     return _Row(
         Event(overlap.ends, np.outer(first, second)), strength, pull, scale, -pull * (not strength)
     )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from pln_thrml.errors import LimitError
-from pln_thrml.joint.clauses import BY_RULE, STEP, Clauses
+from pln_thrml.joint.clauses import BY_RULE, STEP, Clauses, is_second_half
 from pln_thrml.joint.formulas import Variable, split_copy, variables_of
 from pln_thrml.joint.links import Links, Stated
 from pln_thrml.joint.subjects import Copies, Reach
@@ -28,7 +28,9 @@ from pln_thrml.knowledge.grounding import (
 from pln_thrml.knowledge.knowledge import Rule
 from pln_thrml.knowledge.terms import (
     MAX_NESTING,
+    Expression,
     Term,
+    as_expression,
     brief,
     is_ground,
 )
@@ -83,20 +85,29 @@ class Binder:
             raise LimitError(f"grounding {brief(rule)} passes the limit of {limit}; narrow it")
 
     def _instances(self, rule: Rule, bindings: Bindings) -> Iterator[Stated]:
-        ends = substitute(self._clauses.ends(rule), bindings)
-        for answer in self._antecedents(rule, ends[0], bindings):
-            instance = answer, ends[1]
-            if not is_ground(instance):
+        binding, absent, consequent = substitute(tuple(self._clauses.ends(rule)), bindings)
+        pattern = "And", *binding
+        for answer in self._antecedents(rule, pattern, bindings):
+            instance: Expression = answer, consequent
+            if absent or not is_ground(instance):
                 if any(map(self._clauses.is_only_usual, atoms_of(answer))):
                     continue
-                unify(ends[0], answer, bound := Bindings())
-                instance = answer, substitute(ends[1], bound)
+                unify(pattern, answer, bound := Bindings())
+                denials = self._denials(rule, substitute(absent, bound))
+                instance = (*as_expression(answer), *denials), substitute(consequent, bound)
                 instance = substitute(instance, dict.fromkeys(variables(instance), WHATEVER))
-            self._grounder.steps += 4 + (size := count_leaves(instance[0]))
-            self._check(rule.term, is_overgrown(instance[0], size))
+            self._grounder.steps += 4 + (size := count_leaves(answer))
+            self._check(rule.term, is_overgrown(answer, size))
             link = self._links.instance(rule, *instance)
             if not (self._links.is_symmetric(link) and is_one_to_one(rule)):
                 yield link
+
+    def _denials(self, rule: Rule, absent: Expression) -> Iterator[Term]:
+        """Each instance of each pattern is denied. A usual rate always applies, so needs none."""
+        is_usual = is_second_half(rule, self._knowledge.statements)
+        for pattern in absent:
+            matches = [] if is_usual else list(filter(is_ground, self.matches(pattern, rule.term)))
+            yield from (("Not", match) for match in matches or [pattern])
 
     def _antecedents(self, rule: Rule, pattern: Term, bindings: Bindings) -> list[Term]:
         if is_ground(pattern):

@@ -79,7 +79,10 @@ def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
     for _, subject, concept in outline.entering_copies if scope.copies.has_usual_rates else ():
         ends: list[Term] = ["$concept"]
         if is_ground(concept):
-            beyond = scope.copies.reach(variables_of(scope.reader.formula(concept)))
+            beyond = [*scope.copies.spread(variables_of(scope.reader.formula(concept)))]
+            beyond += [
+                member for tied in scope.copies.components(beyond) for member in tied.members
+            ]
             ends = [end for variable in beyond for end in scope.reader.ends(variable)]
         for kind in SUBJECT_LINKS:
             for end in ends:

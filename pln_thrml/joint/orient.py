@@ -24,10 +24,10 @@ from pln_thrml.joint.chances import (
     weight,
 )
 from pln_thrml.joint.couplings import LINK_PULL
-from pln_thrml.joint.formulas import Formula, Literal, Variable, literals, variables_of
+from pln_thrml.joint.formulas import Formula, Literal, Variable, in_copy, literals, variables_of
 from pln_thrml.joint.overrides import Overrides, firmness
 from pln_thrml.joint.own_links import fitted_own_links
-from pln_thrml.joint.program import Claim, Link, Program, Proposition
+from pln_thrml.joint.program import Claim, Link, Place, Program, Proposition
 from pln_thrml.joint.reading import is_one_of
 from pln_thrml.joint.votes import is_full_table
 
@@ -95,6 +95,7 @@ def orient(program: Program, assumptions: Assumptions) -> Oriented:
     rates = {
         m: r for group in program.groups for m, r in zip(group.members, group.rates, strict=True)
     }
+    set_subjects = _subjects_to_set(program, into)
     own_heads = {link.head for link in own}
     overrides, decisions = Overrides(links, program.groups), {}
     for variable, proposition in propositions.items():
@@ -112,6 +113,8 @@ def orient(program: Program, assumptions: Assumptions) -> Oriented:
         start: Chances | None = usual[variable]
         if variable in rates:
             start = None if proposition.usual == rates[variable] else start
+            if variable in set_subjects and not acts:
+                start = 0.0, 1.0
         elif not outside and variable not in own_heads:
             start = _source_chances(variable, program, usual[variable], assumptions)
         decisions[variable] = Decision(start, tuple(acts))
@@ -125,6 +128,17 @@ def orient(program: Program, assumptions: Assumptions) -> Oriented:
     levels = _levels(program, moved, stated, own)
     found = tuple(map(tuple, members.values()))
     return Oriented(program, assumptions, decisions, found, tuple(vetoes), levels, turns)
+
+
+def _subjects_to_set(program: Program, into: Mapping[Variable, Sequence[Link]]) -> set[Variable]:
+    """Where rules set members in a copy, so is its subject, lest it be evidence for them."""
+    return {
+        member
+        for group in program.groups
+        if any(k.place is Place.AS_STATED for member in group.members for k in into.get(member, ()))
+        for member in [in_copy(group.subject, group.subject)]
+        if member in group.members
+    }
 
 
 def _inside(link: Link, cycles: Mapping[Variable, int]) -> list[Literal]:
@@ -149,8 +163,12 @@ def _without_vetoes(
         link = link._replace(is_statistic=False) if link.is_statistic else link
         proposition, chances = program.propositions[link.head], usual[link.head]
         no, yes = _chances_inside(link, proposition, chances, assumptions)
-        if no or is_one_of(link.head) or not all(part.positive for part in inside):
-            against = 0.0 if link.is_denial and no else yes
+        can_oppose = no > 0
+        if not assumptions.are_links_open:  # closing a link must not change what kind it is
+            opened = assumptions._replace(are_links_open=True)
+            can_oppose = _chances_inside(link, proposition, chances, opened)[0] > 0
+        if can_oppose or is_one_of(link.head) or not all(part.positive for part in inside):
+            against = 0.0 if link.is_denial and can_oppose else yes
             kept = [1 - (no if value == link.value else against) for value in range(len(chances))]
             vetoes.append(Veto(condition_of(link), tuple(kept), link))
         else:

@@ -21,7 +21,7 @@ class Overlap(NamedTuple):
     """Places among the members of the block."""
     first: Bools
     second: Bools
-    first_rate: float
+    is_mutual: bool
     both: float
     """Clipped to what the base rates allow."""
     condition: float
@@ -83,7 +83,7 @@ def _overlap(tie: Tie, ends: tuple[int, int], rates: list[Floats]) -> Overlap:
     x, y = float(rates[ends[0]] @ first), float(rates[ends[1]] @ second)
     both = both_of_similarity(x, y, tie.strength) if tie.is_mutual else x * tie.strength
     both = min(max(both, x + y - 1), x, y)
-    return Overlap(ends, first, second, x, both, x + y - both if tie.is_mutual else x)
+    return Overlap(ends, first, second, tie.is_mutual, both, x + y - both if tie.is_mutual else x)
 
 
 def _mask(literal: Literal, rate: Floats) -> Bools:

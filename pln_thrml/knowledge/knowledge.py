@@ -188,11 +188,10 @@ class Knowledge:
             for rule in dict.fromkeys(readings(term, ground)):
                 for atom in atoms_of(rule.conclusion):
                     _enter(self.concluding, (rule, atom), atom, change)
-        if term[0] == "Implication" and (type(term[2]) is tuple or not ground):
-            for rule in _rules(term, ground):
-                _enter(self.rules, rule, rule.conclusion, change)
-                if is_link(rule.conclusion) and is_ground(rule.conclusion):
-                    self._count_link(rule.conclusion, change)
+        for rule in _rules(term, ground):
+            _enter(self.rules, rule, rule.conclusion, change)
+            if is_link(rule.conclusion) and is_ground(rule.conclusion):
+                self._count_link(rule.conclusion, change)
 
     def _count_link(self, link: Expression, change: int) -> None:
         for adjacency, end in (self.outgoing, link[1]), (self.incoming, link[2]):
@@ -244,12 +243,19 @@ def unnested(link: Expression) -> tuple[tuple[Term, ...], Expression, bool]:
     return conditions, link, is_affirmed
 
 
-def _rules(term: Expression, ground: bool) -> Iterator[Rule]:
-    antecedents: tuple[Term, ...] = ()
-    rest: Term = term
-    positive = True
-    while positive and is_form(rest, "Implication", 2):
-        antecedents += (rest[1],)
-        rest, positive = split_negation(rest[2])
-        if not ground or rest != term[2] or is_link(rest):
-            yield Rule(term, antecedents, rest, positive)
+def _rules(link: Term, ground: bool) -> list[Rule]:
+    """The `readings` of an implication or equivalence, and the implications that it nests."""
+    if link[0] not in ("Implication", "Equivalence"):
+        return []
+    if ground and (link[0] == "Equivalence" or type(link[2]) is not tuple):
+        return []
+    found = readings(link, ground)
+    conditions, inner = unnested(link)[0], link
+    for count in range(1, len(conditions) + 1):
+        inner, positive = split_negation(inner[2])
+        found.append(Rule(link, conditions[:count], inner, positive))
+        if not positive:
+            break
+    if ground and not is_link(link[2]):  # `incoming` finds a conclusion that stands as it is
+        found = [rule for rule in found if rule.conclusion != link[2]]
+    return list(dict.fromkeys(found))
