@@ -16,7 +16,7 @@ from pln_thrml.joint.confidence import Confidences, confidences
 from pln_thrml.joint.formulas import Formula, Literal, conjuncts, is_reached, literals, variables_of
 from pln_thrml.joint.ground import ground, newly_reached
 from pln_thrml.joint.influence import Probe
-from pln_thrml.joint.methods import tolerance_of
+from pln_thrml.joint.methods import sampling_of
 from pln_thrml.joint.model import Model, answer, clamp, compile_program
 from pln_thrml.joint.possibility import Possibility, impossible
 from pln_thrml.joint.reading import Reader, is_one_of
@@ -178,7 +178,7 @@ def _kept_model(
     new = newly_reached(knowledge, givens)
     starts = [given for given in givens if not new.isdisjoint(variables_of(given))]
     key = questions, asked.keys(), watched, starts, settings.background
-    sampling = settings.seed, tolerance_of(settings), settings.backend == "exact"
+    sampling = sampling_of(settings)
     models: list[_Kept] = knowledge.views.kept(_Kept, list)
     for kept in models:
         if kept.key == key and (kept.sampling == sampling or not kept.model.error):

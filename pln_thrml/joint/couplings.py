@@ -17,7 +17,7 @@ from pln_thrml.graph.elimination import combine
 from pln_thrml.graph.fitting import Event, Measure, Targets, fit
 from pln_thrml.graph.ordering import Width, elimination_order
 from pln_thrml.joint.chances import weight
-from pln_thrml.joint.methods import FIT_SHARE, exactly, tolerance_of
+from pln_thrml.joint.methods import FIT_SHARE, exactly, sampling_of, tolerance_of
 from pln_thrml.joint.pairs import Overlap, base_rates, closed_form, overlaps
 from pln_thrml.joint.program import Block
 from pln_thrml.joint.symmetry import MAX_BLOCK
@@ -52,7 +52,7 @@ _fitted: WeakKeyDictionary[Block, tuple[object, Coupling]] = WeakKeyDictionary()
 
 def couple(block: Block, settings: Settings) -> Coupling:
     """Raises `LimitError` if the block is too wide for the back end, or too large to sample."""
-    sampling = settings.seed, tolerance_of(settings), settings.backend == "exact"
+    sampling = sampling_of(settings)
     used, coupling = _fitted.get(block, (None, None))
     if coupling is None or (coupling.error and used != sampling):
         coupling = _couple(block, settings)

@@ -106,7 +106,9 @@ class Probe:
     def _shift(self, program: Program, assumptions: Assumptions) -> Floats:
         before: Floats = self.unmoved.probability[0]
         try:
-            after = self._ask(compile_program(program, assumptions, self._watched, _ROUGH))
+            after = self._ask(
+                compile_program(program, assumptions, self._watched, _ROUGH, self.model)
+            )
         except ImpossibleError:
             return np.zeros_like(before)
         except (ConvergenceError, LimitError):  # what cannot be measured may be anything

@@ -26,6 +26,7 @@ from pln_thrml.knowledge.grounding import (
     is_overgrown,
 )
 from pln_thrml.knowledge.knowledge import Rule
+from pln_thrml.knowledge.statements import is_connective
 from pln_thrml.knowledge.terms import (
     MAX_NESTING,
     Expression,
@@ -104,10 +105,12 @@ class Binder:
 
     def _denials(self, rule: Rule, absent: Expression) -> Iterator[Term]:
         """Each instance of each pattern is denied. A usual rate always applies, so needs none."""
-        is_usual = is_second_half(rule, self._knowledge.statements)
+        is_usual = is_second_half(rule, self._knowledge.statements) and not is_connective(
+            rule.conclusion
+        )
         for pattern in absent:
             matches = [] if is_usual else list(filter(is_ground, self.matches(pattern, rule.term)))
-            yield from (("Not", match) for match in matches or [pattern])
+            yield from (("Not", match) for match in matches or [WHATEVER])
 
     def _antecedents(self, rule: Rule, pattern: Term, bindings: Bindings) -> list[Term]:
         if is_ground(pattern):

@@ -20,6 +20,11 @@ def tolerance_of(settings: Settings) -> float:
     return settings.tolerance or QUERY_TOLERANCE
 
 
+def sampling_of(settings: Settings) -> tuple[int, float, bool]:
+    """All that a sampled fit depends on."""
+    return settings.seed, tolerance_of(settings), settings.backend == "exact"
+
+
 def exactly(
     graph: FactorGraph, nodes: Sequence[int], values: Sequence[int], tolerance: float
 ) -> Estimate:

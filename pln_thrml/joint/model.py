@@ -43,11 +43,21 @@ class Model:
 
 
 def compile_program(
-    program: Program, assumptions: Assumptions, watched: Sequence[Formula], settings: Settings
+    program: Program,
+    assumptions: Assumptions,
+    watched: Sequence[Formula],
+    settings: Settings,
+    earlier: Model | None = None,
 ) -> Model:
-    """The settings matter only to fits that have to be sampled."""
+    """The settings matter only to fits that have to be sampled.
+
+    Blocks that an `earlier` model has fitted keep that fit, whatever its settings were.
+    """
+    known = earlier.couplings if earlier else {}
     couplings = {
-        block: couple(block, settings) for group in program.groups for block in group.blocks
+        block: known.get(block) or couple(block, settings)
+        for group in program.groups
+        for block in group.blocks
     }
     oriented = orient(program, assumptions)
     tabulated = tabulate(oriented, couplings, watched)
