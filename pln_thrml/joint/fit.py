@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pln_thrml.arrays import Floats
 from pln_thrml.errors import ConvergenceError, ImpossibleError
 from pln_thrml.graph import FactorGraph, Factors, Table
 from pln_thrml.graph.fitting import ROUGHEST, Event, Fit, Measure, Moments, Targets, fit
@@ -104,7 +105,12 @@ def _fit_level(
             raise ImpossibleError("a fact of confidence 1 is impossible")
         strengths[is_fixed], start[is_fixed] = before.inside[is_fixed], 0.0
     targets = Targets(strengths, pulls, np.ones(len(level)))
-    return fit(measure, targets, start, FIT_SHARE * tolerance_of(settings))
+
+    def measure_anew(weights: Floats, tolerance: float) -> Moments:
+        is_known = not weights.any() and before.stderr <= tolerance
+        return before if is_known else measure(weights, tolerance)
+
+    return fit(measure_anew, targets, start, FIT_SHARE * tolerance_of(settings))
 
 
 def _refuse_the_unseen(

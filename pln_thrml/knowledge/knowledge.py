@@ -13,7 +13,7 @@ from pln_thrml.knowledge.statements import (
     is_link,
     split_negation,
 )
-from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
 from pln_thrml.knowledge.unification import renamed, unify
 
 _View = TypeVar("_View")
@@ -243,7 +243,7 @@ def unnested(link: Expression) -> tuple[tuple[Term, ...], Expression, bool]:
     return conditions, link, is_affirmed
 
 
-def _rules(link: Term, ground: bool) -> list[Rule]:
+def _rules(link: Expression, ground: bool) -> list[Rule]:
     """The `readings` of an implication or equivalence, and the implications that it nests."""
     if link[0] not in ("Implication", "Equivalence"):
         return []
@@ -252,7 +252,8 @@ def _rules(link: Term, ground: bool) -> list[Rule]:
     found = readings(link, ground)
     conditions, inner = unnested(link)[0], link
     for count in range(1, len(conditions) + 1):
-        inner, positive = split_negation(inner[2])
+        nested, positive = split_negation(inner[2])
+        inner = as_expression(nested)
         found.append(Rule(link, conditions[:count], inner, positive))
         if not positive:
             break
