@@ -17,7 +17,7 @@ from pln_thrml.graph.elimination import combine
 from pln_thrml.graph.fitting import Event, Measure, Targets, fit
 from pln_thrml.graph.ordering import Width, elimination_order
 from pln_thrml.joint.chances import weight
-from pln_thrml.joint.methods import FIT_SHARE, exactly, tolerance_of
+from pln_thrml.joint.methods import FIT_SHARE, exactly, sampling_of, tolerance_of
 from pln_thrml.joint.pairs import Overlap, base_rates, closed_form, overlaps
 from pln_thrml.joint.program import Block
 from pln_thrml.joint.symmetry import MAX_BLOCK
@@ -52,7 +52,7 @@ _fitted: WeakKeyDictionary[Block, tuple[object, Coupling]] = WeakKeyDictionary()
 
 def couple(block: Block, settings: Settings) -> Coupling:
     """Raises `LimitError` if the block is too wide for the back end, or too large to sample."""
-    sampling = settings.seed, tolerance_of(settings), settings.backend == "exact"
+    sampling = sampling_of(settings)
     used, coupling = _fitted.get(block, (None, None))
     if coupling is None or (coupling.error and used != sampling):
         coupling = _couple(block, settings)
@@ -98,16 +98,16 @@ class _Row(NamedTuple):
 
 
 def _is_likely(overlap: Overlap) -> bool:
-    return overlap.both > overlap.first_rate / 2
+    return not overlap.is_mutual and overlap.both > overlap.condition / 2
 
 
 def _link_row(overlap: Overlap, confidence: float) -> _Row:
     """The rarer half of the antecedent is the event, as a probability near 0 keeps its digits."""
     first, second, share = overlap.first, overlap.second, overlap.both
     if _is_likely(overlap):
-        second, share = ~second, overlap.first_rate - overlap.both
-    scale, pull = max(overlap.first_rate, 1e-300), LINK_PULL * weight(confidence)
-    strength = share / scale if share > 1e-12 * scale else 0.0
+        second, share = ~second, overlap.condition - overlap.both
+    scale, pull = max(overlap.condition, 1e-300), LINK_PULL * weight(confidence)
+    strength = min(share / scale, 1.0) if share > 1e-12 * scale else 0.0
     return _Row(
         Event(overlap.ends, np.outer(first, second)), strength, pull, scale, -pull * (not strength)
     )
