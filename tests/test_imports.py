@@ -35,7 +35,11 @@ def imported(path):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
-PARTS = [path for path in sorted(ROOT.glob("pln_thrml/*")) if not path.name.startswith("_")]
+PARTS = [
+    path
+    for path in sorted(ROOT.glob("pln_thrml/*"))
+    if path.name[0] != "_" and path.suffix != ".typed"
+]
 
 
 @pytest.mark.parametrize("part", PARTS, ids=lambda part: part.stem)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property, reduce
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -30,6 +31,8 @@ _ROUGH = Settings(tolerance=0.01)
 """The same whatever the caller's settings are, so that a confidence does not depend on them."""
 
 _Stated = TypeVar("_Stated", Claim, Link, Tie)
+_variants: WeakKeyDictionary[Block, dict[object, Block]] = WeakKeyDictionary()
+"""The moved forms of each block, kept so that later questions reuse their fits too."""
 
 
 class Probe:
@@ -158,7 +161,12 @@ def moved(model: Model, sources: set[Source]) -> Program:
         changed = tuple(map(each, block.rates)), tuple(ties)
         if coupling.error or changed == (block.rates, block.ties):
             return block
-        return Block(block.members, block.sizes, *changed)
+        variants = _variants.setdefault(block, {})
+        if changed not in variants:
+            if len(variants) == 2 * MOST_RUNS:
+                variants.clear()
+            variants[changed] = Block(block.members, block.sizes, *changed)
+        return variants[changed]
 
     return replace(
         program,
