@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from benchmarks.knowledge_bases import fact, link, text
+from benchmarks.knowledge_bases import base_rate, fact, link, text
 from pln_thrml import KnowledgeBase
 from pln_thrml.joint.chances import Assumptions
 from pln_thrml.joint.fit import fit_facts
@@ -76,3 +76,14 @@ def test_an_exact_answer_does_not_import_jax():
         "sys.exit('jax' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("size", [3, 8])
+def test_links_that_contradict_each_other_give_way_while_base_rates_hold(size):
+    """No distribution has every pair of three or more fair coins disagree, so equals share that."""
+    rates = [base_rate(f"x{n}", 0.5) for n in range(size)]
+    links = [implies(f"x{a}", f"x{b}", 0.02) for b in range(size) for a in range(b)]
+    knowledge = KnowledgeBase(text([*rates, *links]))
+    least = (size // 2) * ((size - 1) // 2) / (size * (size - 1) / 2)  # pairs that must agree
+    assert knowledge.query("x0").strength == pytest.approx(0.5)
+    assert tuple(knowledge.query("x1", "x0")) == pytest.approx((least, 0), abs=1e-3)

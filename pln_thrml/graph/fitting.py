@@ -20,6 +20,8 @@ from pln_thrml.graph.factor_graph import Table
 
 MAX_MEASUREMENTS = 400
 _MAX_SAMPLED_MEASUREMENTS = 80
+_QUICK = 40
+_SOFTENINGS = 10.0 ** np.arange(-6, 1)
 _FIRST_RADIUS = 2.0
 ROUGHEST = 0.02
 _LONGEST = 1024.0
@@ -76,12 +78,36 @@ class _Point(NamedTuple):
     is_final: bool
 
 
+class _Unsettled(Exception):
+    """Exact Newton steps are taking long, which is a sign of targets that conflict."""
+
+
 def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> Fit:
-    """Newton steps in a trust region, or conjugate gradients if `measure` gives no covariance.
+    """Where targets conflict, the weights grow in proportion to the pulls, along a narrow valley.
+
+    That is followed by fitting with weak pulls first, and extrapolating to ever stronger ones.
 
     Raises:
         ConvergenceError: The weights do not settle.
     """
+    try:
+        return _descend(measure, targets, start, tolerance, _QUICK)
+    except _Unsettled:
+        is_proportional = np.abs(start) == targets.pull
+    weights = np.where(is_proportional, start * _SOFTENINGS[0], start)
+    earlier = np.where(is_proportional, weights / 10, np.nan)
+    for softening in _SOFTENINGS:
+        softened = targets._replace(pull=targets.pull * softening)
+        found = _descend(measure, softened, weights, tolerance)
+        growth = np.nan_to_num(found.weights - earlier)
+        weights, earlier = found.weights + 10 * growth, found.weights
+    return found
+
+
+def _descend(
+    measure: Measure, targets: Targets, start: Floats, tolerance: float, patience: int = 0
+) -> Fit:
+    """Newton steps in a trust region, or conjugate gradients if `measure` gives no covariance."""
     measurements = 0
 
     def visit(weights: Floats, roughness: float) -> _Point:
@@ -95,7 +121,11 @@ def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> 
             )
         gradient = _gradient(weights, moments, targets)
         if not moments.stderr:
+            if measurements == patience and moments.covariance is not None:
+                raise _Unsettled
             allowed = 1e-7 * np.sqrt(moments.inside * moments.outside) + 1e-13
+            if measurements > MAX_MEASUREMENTS / 2:  # huge weights leave fewer digits
+                allowed = 1000 * allowed + 1e-8
             return _Point(weights, moments, gradient, bool((np.abs(gradient) <= allowed).all()))
         is_noise = _rms(gradient) <= 1.4 * tolerance and np.abs(gradient).max() <= 4 * tolerance
         return _Point(weights, moments, gradient, is_noise and moments.stderr <= tolerance)
@@ -111,7 +141,7 @@ def fit(measure: Measure, targets: Targets, start: Floats, tolerance: float) -> 
             conjugate = alone + step * min(progress / earlier, 1.0) if earlier else alone
             is_usable = len(start) > 1 and not point.moments.stderr
             step = conjugate if is_usable and conjugate @ point.gradient < -progress / 2 else alone
-        if np.abs(step).max() < _NO_CHANGE:
+        if (np.abs(step) < _NO_CHANGE + 1e-13 * np.abs(point.weights)).all():
             break
         point, length = _search(visit, point, step)
         radius = 2 * radius if length >= 1 else max(radius * length, _FIRST_RADIUS / 4)

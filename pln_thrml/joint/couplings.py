@@ -25,9 +25,11 @@ from pln_thrml.knowledge.terms import brief
 from pln_thrml.sampling.moments import by_enumeration, by_marginals, by_pairwise_chains
 from pln_thrml.settings import Settings
 
-LINK_PULL = 1e4
+LINK_PULL = 1e6
 """Times its weight: so strong that a link only gives way to links that contradict it."""
-_RATE_PULL = 1e10
+_MOST_PULL = 1e8
+"""Weights grow as large as pulls do, and larger ones would lose their digits."""
+_RATE_PULL = 1e12
 _FEW_STATES = 2**13
 _MOST_ENUMERATED = 2**24
 _NARROW = Width(neighbours=12, entries=2**16)
@@ -69,7 +71,9 @@ def _couple(block: Block, settings: Settings) -> Coupling:
             for overlap, tie in zip(stated, block.ties, strict=True)
         ]
         return Coupling(rates, [Table([0, 1], log(joint)[None])], [], strengths)
-    rows = [*map(_link_row, stated, [tie.confidence for tie in block.ties]), *_rate_rows(rates)]
+    weights = np.array([weight(tie.confidence) for tie in block.ties])
+    pulls = weights * min(LINK_PULL, _MOST_PULL / weights.max())
+    rows = [*map(_link_row, stated, pulls.tolist()), *_rate_rows(rates)]
     events = [row.event for row in rows]
     *targets, start = np.array([row[1:] for row in rows]).T
     measure = _measure(block, events, settings)
@@ -79,7 +83,7 @@ def _couple(block: Block, settings: Settings) -> Coupling:
         # The event is that both ends hold, or else that the first holds without the second.
         surplus = (reached - row.strength * row.scale) * (-1 if _is_likely(overlap) else 1)
         both = overlap.both + (surplus if abs(surplus) > 4 * found.error else 0.0)
-        strengths.append(both / overlap.condition if overlap.condition else tie.strength)
+        strengths.append(float(both / overlap.condition) if overlap.condition else tie.strength)
         if not row.strength and reached < 1e-12:
             forbidden.append(row.event.table(-math.inf))
     tables = _by_scope([e.table(w) for e, w in zip(events, found.weights, strict=True)])
@@ -101,12 +105,12 @@ def _is_likely(overlap: Overlap) -> bool:
     return not overlap.is_mutual and overlap.both > overlap.condition / 2
 
 
-def _link_row(overlap: Overlap, confidence: float) -> _Row:
+def _link_row(overlap: Overlap, pull: float) -> _Row:
     """The rarer half of the antecedent is the event, as a probability near 0 keeps its digits."""
     first, second, share = overlap.first, overlap.second, overlap.both
     if _is_likely(overlap):
         second, share = ~second, overlap.condition - overlap.both
-    scale, pull = max(overlap.condition, 1e-300), LINK_PULL * weight(confidence)
+    scale = max(overlap.condition, 1e-300)
     strength = min(share / scale, 1.0) if share > 1e-12 * scale else 0.0
     return _Row(
         Event(overlap.ends, np.outer(first, second)), strength, pull, scale, -pull * (not strength)

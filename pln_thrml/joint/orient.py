@@ -23,7 +23,6 @@ from pln_thrml.joint.chances import (
     usual_chances,
     weight,
 )
-from pln_thrml.joint.couplings import LINK_PULL
 from pln_thrml.joint.formulas import Formula, Literal, Variable, in_copy, literals, variables_of
 from pln_thrml.joint.overrides import Overrides, firmness
 from pln_thrml.joint.own_links import fitted_own_links
@@ -32,6 +31,8 @@ from pln_thrml.joint.reading import is_one_of
 from pln_thrml.joint.votes import is_full_table
 
 FACT_PULL = 10.0
+OWN_PULL = 1e4
+"""Times its weight: so strong that a subject's own link reads back."""
 
 
 class Decision(NamedTuple):
@@ -257,7 +258,7 @@ def _levels(
             pull = FACT_PULL * claim.confidence * weight(claim.confidence)
             levels.setdefault(number, []).append(Observation(formula, claim, pull))
     for link in own:
-        claim, pull = Claim(*link[2:6]), LINK_PULL * weight(link.confidence)
+        claim, pull = Claim(*link[2:6]), OWN_PULL * weight(link.confidence)
         observation = Observation(Literal(link.head, link.value), claim, pull)
         levels.setdefault(len(stated), []).append(observation)
     return tuple([tuple(levels[number]) for number in sorted(levels)])
