@@ -272,6 +272,13 @@ def test_a_chain_is_inverted_as_a_whole():
     assert tuple(proved) == pytest.approx((1 / 16, 0.6 * 0.9**5))
 
 
+def test_one_false_instance_does_not_show_that_none_holds():
+    rule = implies("(And (person $x) (Not (owes $x $y)))", "(free $x)")
+    assert (
+        prove([rule, *true("(person a)", "(owes a b)"), fact("(owes a c)", 0)], "(free a)") is None
+    )
+
+
 def test_a_false_part_does_not_refute_a_disjunction():
     assert prove([fact("a", 0)], "(Or a unknown)") is None
     concluded = [fact("a", 0.3), *true("z"), implies("z", "(Or a b)")]

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
+from pln_thrml.knowledge.connectives import conjuncts_of
 from pln_thrml.knowledge.grounding import Clause, Goal
-from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
 from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
-from pln_thrml.knowledge.unification import Bindings, substitute, unify
+from pln_thrml.knowledge.unification import Bindings, substitute, unify, variables
 from pln_thrml.proofs import steps
 from pln_thrml.proofs.arguments import Direct, Stated
 from pln_thrml.proofs.corridor import place
@@ -111,7 +112,7 @@ class Goals:
         """Modus ponens in all its forms."""
         knowledge, is_second_half = self._knowledge, self._rates.is_second_half
         rules = _by_name(knowledge.rules.candidates(term)) if knowledge.rules.terms else []
-        rules = [rule for rule in rules if not is_second_half(rule.term)]
+        rules = [rule for rule in rules if not (is_second_half(rule.term) or _denies_all(rule))]
         incoming = _by_name(knowledge.incoming.get(term, ()))
         links = [link for link in incoming if link[0] == "Implication" and not is_second_half(link)]
         if len(rules) + len(links) > 1:
@@ -234,6 +235,16 @@ class Goals:
                 has_members = link[1] in knowledge.incoming or link in concluded
                 if link[0] == "Inheritance" and has_members:
                     yield Clause(pattern, ((kind, first, link[1]),))
+
+
+def _denies_all(rule: Rule) -> bool:
+    """Whether a variable stands only under `Not`, as in "owes nobody". No instance proves that."""
+    parts = [part for antecedent in rule.antecedents for part in conjuncts_of(antecedent)]
+    denied = [part for part in parts if is_form(part, "Not", 1)]
+    if not denied:
+        return False
+    affirmed = [part for part in parts if part not in denied]
+    return not set(variables(tuple(denied))) <= set(variables((rule.conclusion, *affirmed)))
 
 
 def _by_name(items: Iterable[_Item]) -> list[_Item]:
