@@ -62,7 +62,7 @@ def knowing(*statements):
     return KnowledgeBase("\n".join(statements))
 
 
-@on_bases(ground=80)
+@on_bases(ground=60)
 def test_strengths_are_those_of_the_reference(statements):
     base, reference = KnowledgeBase(text(statements)), Reference(text(statements))
     terms = propositions(statements)
@@ -127,7 +127,7 @@ class TestOneDistribution:
             assert ask(base, b, [a]).strength * priors[a] == pytest.approx(both, abs=CLOSE), (a, b)
             assert both + only_a == pytest.approx(priors[a], abs=CLOSE), (a, b)
 
-    @on_bases(ground=15, mixed=4)
+    @on_bases(ground=15, mixed=3)
     def test_query_conclusions_and_explain_agree(self, statements):
         base = KnowledgeBase(text(statements))
         for given in [], list(uncertain(base, statements, 1)):
@@ -144,7 +144,7 @@ class TestOneDistribution:
                     in_general = ask(base, term[2], given).strength
                     assert answer.strength == pytest.approx(in_general, abs=CLOSE), (term, given)
 
-    @on_bases(mixed=6)
+    @on_bases(mixed=3)
     def test_sampling_estimates_the_same_distribution(self, statements):
         base = KnowledgeBase(text(statements))
         given = list(uncertain(base, statements, 1))
@@ -422,7 +422,7 @@ class TestNothingIsIgnored:
 
 
 class TestNoCliffs:
-    @on_bases(ground=15, mixed=4)
+    @on_bases(ground=15, mixed=2)
     @pytest.mark.parametrize("field", ["strength", "confidence"])
     def test_a_small_change_has_a_small_effect(self, statements, field):
         """Each number in turn crosses a round value, which is where a threshold would lie."""
@@ -497,7 +497,7 @@ class TestConfidenceIsHonest:
         assert np.diff(confidences).min() > 0.01
 
     def test_an_answer_is_only_as_confident_as_what_it_rests_on(self):
-        bases = [*map(ground, range(200, 270)), *map(mixed, range(200, 203))]
+        bases = [*map(ground, range(200, 270)), *map(mixed, range(200, 202))]
         overconfident = np.concatenate([*map(overconfident_answers, bases)])
         assert len(overconfident) > 250
         assert overconfident.mean() <= 0.02

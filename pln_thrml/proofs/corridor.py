@@ -38,27 +38,27 @@ class Corridor:
         """Look at `effort` more links once there is a path, which may cross some backwards."""
         ahead, behind = [self._outgoing, self._incoming], [self._incoming, self._outgoing]
 
-        def degree(term: Term, side: int) -> int:
-            backwards = _degree(behind[side], term) if can_reverse else 0
-            return _degree(ahead[side], term) + backwards
+        def work_at(term: Term, side: int) -> int:
+            backwards = degree(behind[side], term) if can_reverse else 0
+            return degree(ahead[side], term) + backwards
 
         def crossings(term: Term, side: int) -> Iterator[tuple[Expression, Term]]:
-            for link in links_at(ahead[side], term):
+            for link in _links_at(ahead[side], term):
                 if link[0] in self._kinds:
                     yield link, place(link[2 - side])
             if can_reverse:
-                for link in links_at(behind[side], term):
+                for link in _links_at(behind[side], term):
                     if link[0] in self._kinds and can_reverse(link):
                         yield link, place(link[1 + side])
 
         reached = [{end} for end in self._ends]
-        frontiers = [[(degree(end, side), "", end)] for side, end in enumerate(self._ends)]
+        frontiers = [[(work_at(end, side), "", end)] for side, end in enumerate(self._ends)]
         spent = [0, 0]
         stop = self.steps + effort if self.has_path else self._limit
         while all(frontiers):
             side = int(spent[1] + frontiers[1][0][0] < spent[0] + frontiers[0][0][0])
             cost, _, term = heapq.heappop(frontiers[side])
-            work = degree(term, side)
+            work = work_at(term, side)
             if self.steps + work > stop:
                 self.complete = False
                 return
@@ -72,7 +72,7 @@ class Corridor:
                 if not self.has_path and other in reached[1 - side]:
                     self.has_path, stop = True, self.steps + effort
                 if other not in self._ends:
-                    entry = cost + degree(other, side), repr(other), other
+                    entry = cost + work_at(other, side), repr(other), other
                     heapq.heappush(frontiers[side], entry)
         self.complete = True
 
@@ -85,12 +85,12 @@ def place(term: Term) -> Term:
     return split_negation(term)[0]
 
 
-def links_at(adjacency: Adjacency, term: Term) -> list[Expression]:
+def _links_at(adjacency: Adjacency, term: Term) -> list[Expression]:
     """The links at a term, and at its negation."""
     return [*adjacency.get(term, ()), *adjacency.get(("Not", term), ())]
 
 
-def _degree(adjacency: Adjacency, term: Term) -> int:
+def degree(adjacency: Adjacency, term: Term) -> int:
     return len(adjacency.get(term, ())) + len(adjacency.get(("Not", term), ()))
 
 

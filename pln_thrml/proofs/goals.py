@@ -155,9 +155,8 @@ class Goals:
         knowledge = self._knowledge
         if is_form(goal, "Not", 1):
             return
-        effects = list(self._effects(goal))
-        if effects and (goal in knowledge.incoming or self._rates.prior(goal)):
-            for link, effect in _by_name(effects):
+        if goal in knowledge.incoming or self._rates.prior(goal):
+            for link, effect in _by_name(self._effects(goal)):
                 if (place(effect) in knowledge.statements) == stated:
                     body = Direct(link) if is_ground(link) else Stated(link), effect
                     yield Clause(goal, body, partial(self._steps.symptom, link))

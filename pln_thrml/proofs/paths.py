@@ -14,7 +14,7 @@ from pln_thrml.knowledge.statements import SYMMETRIC, is_link
 from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground
 from pln_thrml.proofs import steps
 from pln_thrml.proofs.arguments import Direct
-from pln_thrml.proofs.corridor import Corridor, place
+from pln_thrml.proofs.corridor import Corridor, degree, place
 from pln_thrml.proofs.rates import Rates
 
 FORWARD_EFFORT = 10
@@ -68,7 +68,7 @@ class Paths:
 
     def above_conclusions(self, kind: str, concept: Term) -> list[Expression]:
         """The links into a concept that continue from what a rule may conclude of any subject."""
-        if kind not in ("Inheritance", "Member"):
+        if kind not in ("Inheritance", "Member") or not degree(self._knowledge.incoming, concept):
             return []
         if kind not in self._concluded:
             self._concluded[kind] = self._links_above_conclusions(kind)
