@@ -165,6 +165,22 @@ def _semantic_network(on_cycle: bool, work: str) -> Iterator[Figure]:
     )
 
 
+def _guarded(work: str) -> Iterator[Figure]:
+    """A third of the people pass the comparison. Each side lists all that its rule concludes."""
+    ages = [n % 99 for n in range(100_000)]
+    facts = [fact(f"(age p{n} {age})") for n, age in enumerate(ages)]
+
+    def listed(antecedent: str) -> tuple[int, float]:
+        base = KnowledgeBase(text([*facts, _implies(antecedent, "(senior $p)", 0.9)]))
+        start = time.perf_counter()
+        return len(base.conclusions("(senior $p)")), time.perf_counter() - start
+
+    count, seconds = listed("(And (age $p $n) (> $n 65))")
+    error = abs(count - sum(age > 65 for age in ages))
+    yield _checked(work, seconds, "counting those who pass", error)
+    yield at_most("The same", seconds, "with no comparison", listed("(age $p $n)")[1], 1)
+
+
 def _digit_pairs(work: str) -> Iterator[Figure]:
     images = load_digits().data > 7
     pixels = images[:, np.argsort(images.var(axis=0))[-32:]].astype(float)
@@ -194,5 +210,6 @@ ROWS: dict[str, Callable[[str], Iterator[Figure]]] = {
     "10,000 nodes, with soft facts on 1,000": partial(_linear, _soft_facts, "the facts"),
     "Two facts and a rule, in a semantic network of 10,000": partial(_semantic_network, False),
     "The same, about a concept on a cycle of uncertain links": partial(_semantic_network, True),
+    "A rule with a comparison, over 100,000 facts": _guarded,
     "All pairs of 32 digit pixels: the first question": _digit_pairs,
 }

@@ -43,8 +43,9 @@ def test_without_base_rates_the_background_holds_and_there_is_no_converse():
     links = [link("a", "b", strength=0.8), link("b", "c")]
     assert tuple(prove(links, "(Inheritance a c)")) == pytest.approx((0.724, 0.72 * 0.81))
     siblings = [*links, link("z", "b"), link("a", "y"), link("p", "q", "Implication"), fact("q")]
-    for term in "(Inheritance b a)", "(Inheritance a z)", "(Inheritance b y)", "p":
+    for term in "(Inheritance b a)", "(Inheritance a z)", "p":
         assert prove(siblings, term) is None
+    assert prove(siblings, "(Inheritance b y)").method == "counting"  # from the one subject, a
 
 
 @pytest.mark.parametrize("count", [2, 30])

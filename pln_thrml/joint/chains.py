@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from pln_thrml.joint.formulas import Formula, Gate, Literal, Variable, in_copy, variables_of
+from pln_thrml.joint.formulas import ALWAYS, Formula, Gate, Literal, Variable, in_copy, variables_of
 from pln_thrml.joint.orient import Oriented
 from pln_thrml.joint.program import Claim, Link, Place, Source, Tie
 from pln_thrml.knowledge.evidence import EvidenceBits
@@ -106,6 +106,9 @@ class Chains:
                 self._push(variable, True, Chain(1.0, variable, variable))
             elif proposition.facts:
                 self._start(variable, proposition.facts, variable in self._observed)
+            for link in () if variable in self._fixed else proposition.links:
+                if link.antecedent == ALWAYS:  # as when it has only guards
+                    self._start(variable, [Claim(*link[2:6])], False)
         for formula, claim in self._program.formula_facts:
             for variable in variables_of(formula):
                 if variable not in self._fixed:

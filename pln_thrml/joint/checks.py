@@ -14,10 +14,11 @@ from pln_thrml.joint.program import Link
 from pln_thrml.joint.questions import query
 from pln_thrml.joint.reading import SLACK, is_one_of
 from pln_thrml.joint.symmetry import Component, Symmetry
+from pln_thrml.knowledge.guards import guards_in, is_unsupported
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement
 from pln_thrml.knowledge.store import paused_collector
-from pln_thrml.knowledge.terms import is_form, is_ground
+from pln_thrml.knowledge.terms import brief, is_form, is_ground
 from pln_thrml.progress import progress
 from pln_thrml.settings import DEFAULTS
 
@@ -47,7 +48,7 @@ def check(knowledge: Knowledge) -> list[Finding]:
     """Raises `PLNError` for what no question could get past, such as a faulty `OneOf`."""
     links = Links.of(knowledge)
     variables = links.reader.variables()
-    findings = [*_weak_rules(links)]
+    findings = [*_weak_rules(links), *_unsupported(knowledge)]
     for variable in variables:
         links.reader.facts(variable)
         findings += _contradictions(links, variable)
@@ -126,6 +127,13 @@ def _weak_rules(links: Links) -> Iterator[Finding]:
         has_rate = knowledge.generalising(("STV", atom)) or links.rates.of(atom)
         if not has_usual and not has_rate and any(s.strength >= _STRONG for s in stated):
             yield Finding(_WEAK_LINK, statements)
+
+
+def _unsupported(knowledge: Knowledge) -> Iterator[Finding]:
+    for rule, _ in knowledge.concluding.terms:
+        for guard in filter(is_unsupported, guards_in(("And", *rule.antecedents))):
+            problem = f"{brief(guard)} is not supported, so a question that needs this is refused"
+            yield Finding(problem, knowledge.statements[rule.term])
 
 
 def _converses(knowledge: Knowledge, links: Sequence[Link]) -> Iterator[Finding]:

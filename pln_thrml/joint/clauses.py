@@ -23,11 +23,16 @@ from pln_thrml.knowledge.connectives import (
 from pln_thrml.knowledge.grounding import (
     Clause,
 )
+from pln_thrml.knowledge.guarding import Guards
+from pln_thrml.knowledge.guards import has_guards, is_guard
 from pln_thrml.knowledge.knowledge import Rule
+from pln_thrml.knowledge.predicates import evaluation_candidates, is_step
+from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
 from pln_thrml.knowledge.statements import SYMMETRIC, Statement, is_connective
 from pln_thrml.knowledge.terms import (
     Expression,
     Term,
+    as_expression,
     is_form,
     is_ground,
     is_variable,
@@ -64,12 +69,19 @@ class Clauses:
             self.given_of.setdefault(subject, []).append(concept)
         self.ends = cache(_ends)
         self.transitive = cache(as_transitive)
+        self._guards = Guards.of(self._knowledge)
 
     def for_goal(self, goal: Term) -> Iterable[Clause]:
+        if self._guards.decides(goal):
+            return map(Clause, self._guards.solutions(as_expression(goal)))
         if is_ground(goal):
             return [Clause(goal)]
+        if is_closed_exists(goal):
+            return [Clause(goal, (opened(goal),))]
         if is_form(goal, "Not", 1):
-            return [Clause(goal, goal[1:])]
+            return [Clause(goal, (_without_tests(goal[1]),))]
+        if is_step(goal):
+            return evaluation_candidates(self._knowledge, goal)
         if is_connective(goal):
             if goal[0] == "Or":
                 return [Clause(goal, (part,)) for part in goal[1:]]
@@ -102,14 +114,14 @@ class Clauses:
         if len(open_parts := [part for part in affirmed if not is_ground(part)]) > 1:
             is_derived = self._knowledge.concluding.has_candidates
             open_parts.sort(key=lambda part: (is_derived(part), show(renamed(part))))
-        return *open_parts, *denied
+        return tuple(dict.fromkeys([*open_parts, *denied, *filter(is_guard, parts)]))
 
     def _by_rules(self, pattern: Term) -> Iterator[Clause]:
         knowledge = self._knowledge
         for rule, atom in knowledge.concluding.candidates(pattern):
             if not self.transitive(rule) and not is_second_half(rule, knowledge.statements):
                 parts = self.ends(rule).binding
-                yield Clause(atom, (("And", *parts),) if parts else (), rule=rule.term)
+                yield Clause(atom, (("And", *parts),) if parts[1:] else parts, rule=rule.term)
         spellings = [pattern]
         if is_about_subject(pattern):
             spellings = [(kind, *pattern[1:]) for kind in SUBJECT_LINKS]
@@ -141,13 +153,17 @@ class Clauses:
             return
         yield from map(Clause, self._knowledge.terms.candidates(pattern))
         yield from map(Clause, self._outline.named.candidates(pattern))
+        yield from evaluation_candidates(self._knowledge, pattern)
         for general in self._general_rates(pattern):
             yield Clause(general, rule=general)
             if not is_variable(general):
                 yield Clause(general, ((_NAMED, general),), rule=general)
         if is_form(pattern, "Is", 2):
             for name in self._knowledge.one_ofs:
-                yield from map(Clause, self._reader.terms(("OneOf", name)).values())
+                # A member of a family has all its values once something speaks of one.
+                some_value = () if is_ground(name) else (("Is", name, "$value#"),)
+                for term in self._reader.terms(("OneOf", name)).values():
+                    yield Clause(term, some_value)
 
     def _by_mention(self, pattern: Term) -> Iterator[Clause]:
         """So a base rate with variables ranges over the things that observations speak of."""
@@ -214,13 +230,22 @@ def _ends(rule: Rule) -> Ends:
     parts = conjuncts_of(antecedent)
     affirmed = [part for part in parts if not is_form(part, "Not", 1)]
     bound = set(variables((consequent, *affirmed)))
-    absent = [part for part in parts if not bound.issuperset(variables(part))]
+    looked_up = [part for part in parts if not is_guard(part)]
+    absent = [part for part in looked_up if not bound.issuperset(variables(part))]
     binding = [part for part in parts if part not in absent]
     return Ends(tuple(binding), tuple([part[1] for part in absent]), consequent)
 
 
 def _wrapped(wrapper: str, clauses: Iterable[Clause]) -> list[Clause]:
     return [clause._replace(head=(wrapper, clause.head)) for clause in clauses]
+
+
+def _without_tests(denied: Term) -> Term:
+    """Where a formula is denied, a comparison that fails makes an instance, and prunes none."""
+    if not is_connective(denied) or not has_guards(denied):
+        return denied
+    parts = [part for part in denied[1:] if not is_guard(part) or part[0] == "Compute"]
+    return denied[0], *map(_without_tests, parts)
 
 
 def is_second_half(rule: Rule, statements: dict[Term, list[Statement]]) -> bool:

@@ -35,7 +35,8 @@ class Downstream:
         if self._is_done:
             return []
         everything = [self._stated(pattern) for pattern in self._outline.concluded_patterns]
-        if sum(map(len, everything)) <= FEW_FACTS:
+        # A guard may be an error, which must not stop a question that has no need of it.
+        if sum(map(len, everything)) <= (0 if self._outline.has_guards else FEW_FACTS):
             self._is_done = True
             return [fact for facts in everything for fact in facts]
         pending = list(map(_widened, terms if self._followed else [*terms, *self._entries()]))

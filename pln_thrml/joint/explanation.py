@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from pln_thrml.chip.picture import draw_placement
 from pln_thrml.conclusion import Conclusion
+from pln_thrml.errors import PLNError
 from pln_thrml.joint import picture
 from pln_thrml.joint.answers import Answers
 from pln_thrml.joint.causal_order import steps_within
@@ -68,6 +69,8 @@ class Explanation:
 
         On the `tsu` back end, draw the placement on the chip.
         """
+        if not self.parts:
+            raise PLNError("this answer needed no model, so there is nothing to draw")
         answers, title = self.parts[0], str(self).partition("\n")[0]
         if run := self.conclusion.chip_run:
             draw_placement(run.layout, answers.graph.names, title, path)
@@ -88,13 +91,12 @@ class _Rests(NamedTuple):
 def explain(
     knowledge: Knowledge, term: Term, given: Sequence[Term], settings: Settings
 ) -> Explanation:
-    conclusion, parts = query(knowledge, term, given, settings)
+    conclusion, parts, outright = query(knowledge, term, given, settings)
     rests = list(map(_rests, parts))
     influence = _largest([found.influence for found in rests])
     missing = _largest([found.missing for found in rests])
-    stated = _in_order(
-        s for part in parts for _, c in part.model.program.claims() for s in c.source
-    )
+    claims = [claim for part in parts for _, claim in part.model.program.claims()]
+    stated = _in_order([*outright, *[found for claim in claims for found in claim.source]])
     used = sorted(stated, key=lambda statement: -influence.get(statement, -1.0))
     notes = [note for part in parts for note in notes_on(part, set(used))]
     set_aside = {(s, note.reason) for note in notes if not note.is_conflict for s in note.source}
@@ -105,7 +107,7 @@ def explain(
         conclusion,
         used,
         influence,
-        max(found.background for found in rests),
+        max([found.background for found in rests], default=0.0),
         list(dict.fromkeys(_rate_term(v) for v in sorted(missing, key=lambda v: -missing[v]))),
         sorted(set_aside, key=lambda entry: (entry[0].line, str(entry))),
         [(list(statements), reason) for statements, reason in sorted(conflicts, key=str)],

@@ -33,6 +33,7 @@ class Gate(NamedTuple):
 Formula: TypeAlias = Literal | Gate
 
 ALWAYS = Gate(False, ())
+NEVER = Gate(True, ())
 
 
 def gate(is_or: bool, parts: Iterable[Formula]) -> Formula:
@@ -41,6 +42,8 @@ def gate(is_or: bool, parts: Iterable[Formula]) -> Formula:
     for part in parts:
         if isinstance(part, Gate) and part.is_or == is_or:
             flat.update(part.parts)
+        elif isinstance(part, Gate) and not part.parts:
+            return part  # a false part settles an And, and a true one an Or
         else:
             flat.add(part)
     return flat.pop() if len(flat) == 1 else Gate(is_or, tuple(sorted(flat, key=sort_key)))
@@ -88,7 +91,7 @@ def is_reached(formula: Formula, reached: Container[Variable]) -> bool:
     if isinstance(formula, Literal):
         return formula.variable in reached
     affirmed = [part for part in formula.parts if isinstance(part, Gate) or part.positive]
-    if formula.parts and (formula.is_or or not affirmed):
+    if formula.is_or or (formula.parts and not affirmed):
         return any(is_reached(part, reached) for part in formula.parts)
     return all(is_reached(part, reached) for part in affirmed)
 

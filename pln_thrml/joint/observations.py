@@ -16,7 +16,7 @@ from pln_thrml.joint.scope import Scope
 from pln_thrml.joint.symmetry import is_one_to_one
 from pln_thrml.knowledge.connectives import SUBJECT_LINKS, atoms_of, is_about_subject
 from pln_thrml.knowledge.statements import is_link
-from pln_thrml.knowledge.terms import Term, is_form, is_ground
+from pln_thrml.knowledge.terms import Term, as_expression, is_form, is_ground
 from pln_thrml.knowledge.unification import renamed
 
 
@@ -65,6 +65,9 @@ def _stated_where_links_are(scope: Scope, outline: Outline) -> Iterator[Term]:
     for rule in filter(is_one_to_one, outline.rules if knowledge.has_base_rates else ()):
         for atom in atoms_of(("And", *ends_of(rule))):
             yield from knowledge.terms.candidates(atom)
+    for fact in knowledge.terms.candidates(("Evaluation", "$predicate", "$arguments")):
+        if as_expression(fact)[1] in outline.linked:
+            yield fact
     if knowledge.one_ofs:  # a link into one value acts on them all
         yield from knowledge.terms.candidates(("Is", "$name", "$value"))
     yield from (atom for _, atom in knowledge.formulas.terms)

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from pln_thrml.graph.cycles import cycle_numbers
 from pln_thrml.joint.links import ends_of
 from pln_thrml.knowledge.connectives import SUBJECT_LINKS, atoms_of, is_about_subject
+from pln_thrml.knowledge.guards import is_guard
 from pln_thrml.knowledge.index import TermIndex
 from pln_thrml.knowledge.knowledge import Knowledge, Rule, is_plain
 from pln_thrml.knowledge.statements import SYMMETRIC, split_negation
@@ -74,6 +75,10 @@ class Outline:
         index: TermIndex[tuple[Rule, Term]] = TermIndex()
         index.terms = {(rule, a): a for rule in self.rules for a in atoms_of(ends_of(rule)[0])}
         return index
+
+    @cached_property
+    def has_guards(self) -> bool:
+        return any(map(is_guard, self.premises.terms.values()))
 
     @cached_property
     def concepts_in_premises(self) -> list[Term]:

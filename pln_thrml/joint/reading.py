@@ -9,6 +9,8 @@ from typing import Self
 
 from pln_thrml.errors import PLNError
 from pln_thrml.joint.formulas import (
+    ALWAYS,
+    NEVER,
     NOBODY,
     Formula,
     Gate,
@@ -23,8 +25,9 @@ from pln_thrml.joint.formulas import (
 from pln_thrml.joint.program import Claim, FormulaFact, Source
 from pln_thrml.knowledge.connectives import is_about_subject
 from pln_thrml.knowledge.evidence import pool
+from pln_thrml.knowledge.guarding import Guards
 from pln_thrml.knowledge.knowledge import Knowledge
-from pln_thrml.knowledge.statements import Statement, is_connective, split_negation
+from pln_thrml.knowledge.statements import Statement, is_connective, opposite, split_negation
 from pln_thrml.knowledge.terms import (
     Expression,
     Term,
@@ -35,7 +38,7 @@ from pln_thrml.knowledge.terms import (
     show,
     subterms,
 )
-from pln_thrml.knowledge.unification import Bindings, substitute, unify
+from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
 from pln_thrml.truth import TruthValue, revise
 
 LEAST_HEEDED = 0.001
@@ -52,12 +55,13 @@ class Reader:
         self.knowledge = knowledge
         self.stated_rates = cache(self._stated_rates)
         self._compound = lru_cache(maxsize=2**16)(self._read_compound)
-        self._values: dict[Term, Expression] = {}
-        for name, declarations in knowledge.one_ofs.items():
-            self._values[name] = min([found.expression[2] for found in declarations], key=show)
-            if any(set(found.expression[2]) != set(self._values[name]) for found in declarations):
-                raise declarations[-1].error(f"{brief(name)} has two OneOfs that differ; keep one")
-        for statement in knowledge if self._values else ():
+        self._guards = Guards.of(knowledge)
+        self._has_one_ofs = bool(knowledge.one_ofs)
+        self._families = [name for name in knowledge.one_ofs if not is_ground(name)]
+        self._values = cache(self._declared_values)
+        for name in knowledge.one_ofs:
+            self._values(name)
+        for statement in knowledge if self._has_one_ofs else ():
             self._check_values(statement)
 
     @classmethod
@@ -76,20 +80,20 @@ class Reader:
 
     def terms(self, variable: Variable) -> dict[int, Term]:
         """The term that says that a variable has each value, except for being false."""
-        if type(variable) is not tuple or not self._values:
+        if type(variable) is not tuple or not self._has_one_ofs:
             return {1: variable}
         subject, concept = split_copy(variable)
         if subject is not NOBODY:
             found = self.terms(concept).items()
             return {value: ("Inheritance", subject, term) for value, term in found}
-        if is_form(variable, "OneOf", 1) and (values := self._values.get(variable[1])):
+        if is_form(variable, "OneOf", 1) and (values := self._values(variable[1])):
             return {index: ("Is", variable[1], value) for index, value in enumerate(values)}
         return {1: variable}
 
     def size(self, variable: Variable) -> int:
         if is_choice(variable):
             return int(as_expression(split_copy(variable)[1])[1])
-        return max(len(self.terms(variable)), 2) if self._values else 2
+        return max(len(self.terms(variable)), 2) if self._has_one_ofs else 2
 
     def ends(self, variable: Variable) -> Sequence[Term]:
         """Every way in which a literal of the variable stands at the end of a link."""
@@ -159,19 +163,32 @@ class Reader:
         return self.checked(variable, found)
 
     def _read_compound(self, term: Term) -> Formula:
+        if self._guards.decides(term):
+            return ALWAYS if self._guards.holds(as_expression(term)) else NEVER
         term, positive = split_negation(term)
+        if is_connective(term):  # a guard with no value fails under `Not` too, so that goes inside
+            parts = term[1:] if positive else map(opposite, term[1:])
+            return gate((term[0] == "Or") == positive, map(self.formula, parts))
         formula: Formula = Literal(term)
-        if is_connective(term):
-            formula = gate(term[0] == "Or", map(self.formula, term[1:]))
-        elif is_about_subject(term):
+        if is_about_subject(term):
             formula = lifted(term[1], self.formula(term[2]))
-        elif is_form(term, "Is", 2) and (values := self._values.get(term[1])):
+        elif is_form(term, "Is", 2) and (values := self._values(term[1])):
             if term[2] not in values:
                 raise PLNError(
                     f"{brief(term[1])} has no value {brief(term[2])}; use one of {brief(values)}"
                 )
             formula = Literal(("OneOf", term[1]), values.index(term[2]))
         return formula if positive else negated(formula)
+
+    def _declared_values(self, name: Term) -> Expression:
+        """Those of the `OneOf` of that name, or of a family that has it. Else none."""
+        one_ofs = self.knowledge.one_ofs
+        families = [other for other in self._families if unify(renamed(other, 0), name, {})]
+        declared = [found for key in [name, *families] for found in one_ofs.get(key, ())]
+        values: Expression = min([found.expression[2] for found in declared], key=show, default=())
+        if any(set(found.expression[2]) != set(values) for found in declared):
+            raise declared[-1].error(f"{brief(name)} has two OneOfs that differ; keep one")
+        return values
 
     def _check_values(self, statement: Statement) -> None:
         for term in subterms(statement.term):

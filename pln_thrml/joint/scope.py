@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pln_thrml.errors import LimitError
+from pln_thrml.joint.evaluations import evaluation_links
 from pln_thrml.joint.formulas import (
     NOBODY,
     Literal,
@@ -20,7 +21,7 @@ from pln_thrml.joint.formulas import (
     variables_of,
 )
 from pln_thrml.joint.instances import Binder
-from pln_thrml.joint.links import Into, Links
+from pln_thrml.joint.links import Into, Links, Stated
 from pln_thrml.joint.program import Claim, FormulaFact, Link, Place, Proposition
 from pln_thrml.joint.reading import is_choice, revised
 from pln_thrml.joint.subjects import Copies
@@ -119,7 +120,7 @@ class Scope:
             return Proposition(reader.size(variable), (), (), links.choices[concept], 1.0)
         if subject is not NOBODY and concept == subject:
             into = Into()  # a rule can add nothing to a subject's being itself
-        elif instances := self.binder.instances_into(variable):
+        elif instances := self._instances_into(variable):
             into = links.read(variable, links.stated_into(variable) + instances)
         else:
             into = links.into(variable)
@@ -134,6 +135,10 @@ class Scope:
         stated: list[Claim | Link] = [*found, *facts, *usual]
         best = max([claim.confidence for claim in stated], default=0.0)
         return Proposition(reader.size(variable), found, facts, usual, best)
+
+    def _instances_into(self, variable: Variable) -> list[Stated]:
+        found = self.binder.instances_into(variable)
+        return found + evaluation_links(self.reader, variable, self.given)
 
     def _with_concept_links(self, subject: Term, concept: Variable, into: Into) -> Into:
         knowledge = self.knowledge

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pln_thrml.errors import PLNError
 from pln_thrml.joint.formulas import NOBODY, Variable, split_copy, variables_of
 from pln_thrml.joint.reading import Reader
+from pln_thrml.knowledge.arithmetic import is_number
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, show, subterms
 from pln_thrml.knowledge.unification import Bindings, unify
@@ -59,7 +60,7 @@ def _unknown_part(reader: Reader, term: Term, introduced: set[Term] | None) -> T
                 break
         else:
             return term
-    found = (_unknown_part(reader, part, introduced) for part in parts)
+    found = (_unknown_part(reader, part, introduced) for part in parts if not is_number(part))
     return next((part for part in found if part is not None), None)
 
 

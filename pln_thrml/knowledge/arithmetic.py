@@ -19,7 +19,8 @@ _LARGEST_INTEGER = 2**63 - 1
 def _power(base: Number, exponent: Number) -> Number:
     """Floats overflow at once, so they go first. Whole numbers then keep all their digits."""
     rough = math.pow(base, exponent)
-    if type(base) is int and type(exponent) is int and 1 < abs(rough) <= _LARGEST_INTEGER:
+    is_whole = type(base) is int and type(exponent) is int and exponent >= 0
+    if is_whole and abs(rough) <= _LARGEST_INTEGER:
         return int(base**exponent)
     return rough
 
@@ -55,15 +56,17 @@ def value_of(term: Term) -> Term | None:
     """The result of a calculation, which may nest. Any other term stands for itself."""
     if not is_calculation(term):
         return term
-    return _apply(_FUNCTIONS[term[0]], [value_of(argument) for argument in term[1:]])
+    result = _apply(_FUNCTIONS[term[0]], [value_of(argument) for argument in term[1:]])
+    return None if result is None else with_whole_numbers(result)
 
 
 def with_whole_numbers(term: Term) -> Term:
     """`term` with 2 for 2.0, so that equal numbers are written alike."""
     if type(term) is tuple:
         return tuple([with_whole_numbers(child) for child in term])
-    is_whole = type(term) is float and term.is_integer() and abs(term) <= _LARGEST_INTEGER
-    return int(term) if is_whole else term
+    if type(term) is float and term.is_integer() and abs(term) <= _LARGEST_INTEGER:
+        return int(term)
+    return term
 
 
 def _apply(function: Callable[..., Number], arguments: Sequence[Term | None]) -> Number | None:

@@ -5,7 +5,7 @@ from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.quantifiers import closed, is_quantified
 from pln_thrml.knowledge.statements import normalise, parse, with_conclusions_joined
 from pln_thrml.knowledge.terms import Term, is_form
-from pln_thrml.knowledge.unification import renamed
+from pln_thrml.knowledge.unification import renamed, variables
 
 
 def as_question(term: Term) -> Term:
@@ -15,6 +15,9 @@ def as_question(term: Term) -> Term:
 
 def is_whole_rule(term: Term) -> bool:
     """Whether a question with variables asks about a rule, and not for its instances."""
+    match term:
+        case ("Implication" | "BiImplication", first, second):
+            return not set(variables(first)).isdisjoint(variables(second))
     return is_quantified(term) and term[0] == "ForAll"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeGuard
 
+from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
 from pln_thrml.knowledge.statements import is_connective, is_link, split_negation
 from pln_thrml.knowledge.terms import Expression, Term, is_form
 
@@ -19,7 +20,7 @@ def is_literal(term: Term) -> bool:
     if type(term) is not tuple:
         return True
     inner, _ = split_negation(term)
-    return not is_connective(inner) and not is_link(inner)
+    return not (is_connective(inner) or is_link(inner) or is_closed_exists(inner))
 
 
 def spelled_out(term: Term) -> Term:
@@ -53,6 +54,8 @@ def _atoms(term: Term) -> Iterator[Term]:
     if _is_compound(term):
         for part in term[1:]:
             yield from _atoms(part)
+    elif is_closed_exists(term):
+        yield from _atoms(spelled_out(opened(term)))
     else:
         yield term
 

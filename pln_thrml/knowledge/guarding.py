@@ -11,7 +11,14 @@ from pln_thrml.knowledge.arithmetic import is_number
 from pln_thrml.knowledge.grounding import WHATEVER
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.statements import is_connective
-from pln_thrml.knowledge.terms import Expression, Term, brief, is_ground, is_variable, subterms
+from pln_thrml.knowledge.terms import (
+    Expression,
+    Term,
+    brief,
+    is_form,
+    is_ground,
+    subterms,
+)
 from pln_thrml.knowledge.unification import renamed, unify
 
 
@@ -52,6 +59,13 @@ class Guards:
             result = guards.computed(guard)
         return [] if result is None else [(*guard[:-1], result)]
 
+    def check_inputs(self, pattern: Term) -> None:
+        """Refuses a question whose guards would have to range over all numbers."""
+        missing = guards.inputs(pattern)
+        for guard in filter(self.decides, guards.guards_in(pattern)):
+            if not guards.is_unsupported(guard) and (names := missing & guards.inputs(guard)):
+                raise PLNError(f"nothing gives a value to the {min(names)} in {brief(guard)}")
+
     def _is_looked_up(self, guard: Expression) -> bool:
         if not guards.is_comparison(guard) or all(map(is_number, guard[1:])):
             return False
@@ -59,11 +73,11 @@ class Guards:
         tables = knowledge.incoming, knowledge.outgoing, knowledge.base_rates
         return self._is_relation(guard[0]) or any(guard in table for table in tables)
 
-    def _has_statements(self, relation: Term) -> bool:
+    def _has_statements(self, relation: str) -> bool:
         knowledge, pattern = self._knowledge, (relation, "$first", "$second")
         general = [atom for _, atom in knowledge.concluding.candidates(pattern)]
         general += knowledge.general_facts(pattern)
-        is_general = any(not is_variable(term) and term[0] == relation for term in general)
+        is_general = any(is_form(term, relation, 2) for term in general)
         return is_general or knowledge.terms.has_candidates(pattern)
 
     @contextmanager
@@ -72,8 +86,15 @@ class Guards:
             yield
         except PLNError as error:
             parts = [renamed(part, "failed") for part in guards.guards_in(guard)]
-            for statement in self._knowledge:
-                written = filter(guards.is_guard, subterms(statement.term))
-                if any(unify(found, part, {}) for found in written for part in parts):
-                    raise statement.error(str(error)) from None
-            raise
+            holders = [found for found in self._knowledge if _has_any(found.term, parts)]
+            if not holders:
+                raise
+            first, *others = {(found.source, found.line): found for found in holders}.values()
+            places = [f"{found.source}:{found.line}" for found in others[:3] if found.source]
+            elsewhere = f" (the same form stands at {', '.join(places)})" if places else ""
+            raise first.error(f"{error}{elsewhere}") from None
+
+
+def _has_any(statement: Term, instances: list[Term]) -> bool:
+    written = filter(guards.is_guard, subterms(statement))
+    return any(unify(guard, instance, {}) for guard in written for instance in instances)

@@ -14,7 +14,7 @@ from typing import TypeGuard
 from pln_thrml.errors import PLNError
 from pln_thrml.knowledge.arithmetic import is_calculation, is_number, value_of
 from pln_thrml.knowledge.quantifiers import is_closed_exists, is_quantified, opened
-from pln_thrml.knowledge.terms import Expression, Term, brief, is_form, is_ground, subterms
+from pln_thrml.knowledge.terms import Expression, Term, brief, is_variable, subterms
 from pln_thrml.knowledge.unification import variables
 
 DISTRIBUTIONS = frozenset(
@@ -45,7 +45,7 @@ class UnsupportedError(PLNError):
     """A question depends on a form that we cannot work out."""
 
     def __init__(self, form: str, advice: str) -> None:
-        super().__init__(f"{form} is not supported, and this question depends on it; {advice}")
+        super().__init__(f"{form} is not supported, and this question may depend on it; {advice}")
 
 
 def may_hold_guards(term: object) -> TypeGuard[Expression]:
@@ -63,11 +63,16 @@ def is_guard(term: object) -> TypeGuard[Expression]:
     if term[0] in _CONNECTIVES:
         return all(map(is_guard, term[1:]))
     if term[0] == "Compute":
-        return "->" in term
+        return len(term) > 3 and ("->" in term or type(term[2]) is tuple)
     return is_comparison(term) or is_unsupported(term)
 
 
 def is_unsupported(guard: Expression) -> bool:
+    """Whether it can never be worked out, whatever its variables come to."""
+    if guard[0] == "Compute":
+        function = guard[1]
+        is_known = function in _COMPARISONS or function in _ONLY_IN_COMPUTE
+        return not (is_known or is_variable(function) or is_calculation(guard[1:3]))
     return guard[0] in _UNSUPPORTED or (guard[0] == "ForAll" and is_quantified(guard))
 
 
@@ -125,17 +130,17 @@ def holds(guard: Expression) -> bool | None:
     verdicts = list(map(holds, guard[1:]))
     if head == "Not":
         return None if None in verdicts else not any(verdicts)
-    decisive = head == "Or"
+    decisive = bool(head == "Or")
     if decisive in verdicts:
         return decisive
     return None if None in verdicts else not decisive
 
 
 def computed(compute: Expression) -> Term | None:
-    """What `(Compute FUNCTION (ARGUMENT …) -> RESULT)` gives, whatever its RESULT is."""
-    if not is_form(compute, "Compute", 4) or compute[3] != "->" or type(compute[2]) is not tuple:
+    """What `(Compute FUNCTION (ARGUMENT …) -> RESULT)` gives. The arrow may be left out."""
+    if type(compute[2]) is not tuple or compute[3:-1] not in [("->",), ()]:
         raise UnsupportedError(brief(compute), "write (Compute FUNCTION (ARGUMENT …) -> RESULT)")
-    call = _ONLY_IN_COMPUTE.get(compute[1], compute[1]), *compute[2]
+    call: Expression = (_ONLY_IN_COMPUTE.get(compute[1], compute[1]), *compute[2])
     if is_comparison(call):
         verdict = _compare(*call)
         return None if verdict is None else str(verdict)
@@ -148,11 +153,12 @@ def _compare(relation: Term, left: Term, right: Term) -> bool | None:
     first, second = _operand(left), _operand(right)
     if first is None or second is None:
         return None
+    for value, other in (first, second), (second, first):
+        is_meant_as_a_number = relation in _ORDERS or is_number(other)
+        if is_meant_as_a_number and type(value) is tuple and any(map(is_number, value[1:])):
+            raise UnsupportedError(f"the function {brief(value[0])}", "compare plain numbers")
     if relation not in _ORDERS:
         return (first == second) == (relation == "==")
-    for value in first, second:
-        if type(value) is tuple and value and is_ground(value) and any(map(is_number, value[1:])):
-            raise UnsupportedError(f"the function {brief(value[0])}", "compare plain numbers")
     return _ORDERS[relation](first, second) if is_number(first) and is_number(second) else None
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from pln_thrml.knowledge.connectives import atoms_of, is_literal
+from pln_thrml.knowledge.connectives import atoms_of, conjuncts_of, is_literal
 from pln_thrml.knowledge.evidence import Belief, pool
 from pln_thrml.knowledge.index import TermIndex
+from pln_thrml.knowledge.quantifiers import closed, skolemised
 from pln_thrml.knowledge.statements import (
     SYMMETRIC,
     Statement,
@@ -13,8 +14,15 @@ from pln_thrml.knowledge.statements import (
     is_link,
     split_negation,
 )
-from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
-from pln_thrml.knowledge.unification import renamed, unify
+from pln_thrml.knowledge.terms import (
+    Expression,
+    Term,
+    as_expression,
+    is_form,
+    is_ground,
+    is_variable,
+)
+from pln_thrml.knowledge.unification import renamed, substitute, unify
 
 _View = TypeVar("_View")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -174,7 +182,7 @@ class Knowledge:
         if is_connective(key):
             for atom in atoms_of(key):
                 _enter(self.formulas, (term, atom), atom, change)
-        if table is not self.statements and ground:
+        if table is self.one_ofs or (table is self.base_rates and ground):
             return
         _enter(self.terms if ground else self.general, term, term, change)
         if not is_link(term):
@@ -224,10 +232,13 @@ def readings(link: Expression, ground: bool) -> list[Rule]:
     ends = [(first, second), (second, first)] if kind in SYMMETRIC else [(first, second)]
     found = []
     for start, end in ends:
+        if kind in SYMMETRIC and not ground:  # each way has its own variables for someone
+            one_way = "Implication", (*conditions, start), end
+            end = as_expression(skolemised(one_way))[2]
         conclusion, positive = split_negation(end)
-        found.append(Rule(link, (*conditions, start), conclusion, positive == is_affirmed))
+        found.append(Rule(link, _closed((*conditions, start)), conclusion, positive == is_affirmed))
     if conditions and kind in SYMMETRIC:  # it can also be asked, or be a premise, as a whole
-        found.append(Rule(link, conditions, (kind, first, second), is_affirmed))
+        found.append(Rule(link, _closed(conditions), (kind, first, second), is_affirmed))
     return found
 
 
@@ -254,9 +265,27 @@ def _rules(link: Expression, ground: bool) -> list[Rule]:
     for count in range(1, len(conditions) + 1):
         nested, positive = split_negation(inner[2])
         inner = as_expression(nested)
-        found.append(Rule(link, conditions[:count], inner, positive))
+        found.append(Rule(link, _closed(conditions[:count]), inner, positive))
         if not positive:
             break
+    found += [part for rule in found if is_connective(rule.conclusion) for part in _parts(rule)]
+    found += [_denying(rule) for rule in found if is_variable(rule.conclusion)]
     if ground and not is_link(link[2]):  # `incoming` finds a conclusion that stands as it is
         found = [rule for rule in found if rule.conclusion != link[2]]
     return list(dict.fromkeys(found))
+
+
+def _closed(antecedents: tuple[Term, ...]) -> tuple[Term, ...]:
+    return antecedents if is_ground(antecedents) else tuple(map(closed, antecedents))
+
+
+def _parts(rule: Rule) -> list[Rule]:
+    """A rule that concludes an `And` concludes each of its parts."""
+    parts = conjuncts_of(rule.conclusion) if rule.positive else ()
+    return [Rule(rule.term, rule.antecedents, *split_negation(part)) for part in parts]
+
+
+def _denying(rule: Rule) -> Rule:
+    """A rule whose conclusion is a variable, for when that stands for a denial."""
+    bindings: dict[str, Term] = {str(rule.conclusion): ("Not", "$denied#")}
+    return Rule(rule.term, substitute(rule.antecedents, bindings), "$denied#", not rule.positive)

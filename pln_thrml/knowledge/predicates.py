@@ -6,8 +6,10 @@ holds of whatever inherits from that, as the one argument or as one in a `(List 
 
 from collections.abc import Iterator
 
+from pln_thrml.knowledge.connectives import SUBJECT_LINKS, atoms_of
 from pln_thrml.knowledge.grounding import Clause
 from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.statements import is_connective
 from pln_thrml.knowledge.terms import Expression, Term, is_form, is_ground, is_variable
 
 _BETWEEN_PREDICATES = ("Implication", "Inheritance")
@@ -18,19 +20,27 @@ _NARROWS_TO = "thrml-narrows-to"
 
 
 def by_predicate(knowledge: Knowledge, term: Expression) -> Iterator[tuple[Expression, Term]]:
-    """Each link into the predicate, with the evaluation from which it leads to `term`."""
+    """Each link into the predicate or its negation, with its antecedent said of the arguments."""
     _, predicate, arguments = term
-    for link in knowledge.incoming.get(predicate, ()):
-        if link[0] in _BETWEEN_PREDICATES:
-            yield link, ("Evaluation", link[1], arguments)
+    for end in predicate, ("Not", predicate):
+        for link in knowledge.incoming.get(end, ()):
+            if link[0] in _BETWEEN_PREDICATES:
+                yield link, said_of(link[1], arguments)
+
+
+def said_of(predicate: Term, arguments: Term) -> Term:
+    """The evaluation of a predicate, or of each in a formula of them."""
+    if is_connective(predicate) or is_form(predicate, "Not", 1):
+        return predicate[0], *[said_of(part, arguments) for part in predicate[1:]]
+    return "Evaluation", predicate, arguments
 
 
 def by_argument(knowledge: Knowledge, term: Expression) -> Iterator[tuple[Expression, Term]]:
-    """Each `Inheritance` from an argument, with the evaluation that `term` inherits by it."""
+    """Each link from an argument to a concept, with the evaluation that `term` inherits by it."""
     _, predicate, arguments = term
     for place, argument in places(arguments):
         for link in knowledge.outgoing.get(argument, ()):
-            if link[0] == "Inheritance":
+            if link[0] in SUBJECT_LINKS:
                 yield link, ("Evaluation", predicate, replaced(arguments, place, link[2]))
 
 
@@ -53,11 +63,11 @@ def evaluation_candidates(knowledge: Knowledge, pattern: Term) -> Iterator[Claus
     elif is_form(pattern, _LEADS_TO, 2):
         for link in knowledge.outgoing.get(pattern[1], ()):
             if link[0] in _BETWEEN_PREDICATES:
-                yield Clause((_LEADS_TO, *link[1:]))
+                yield from (Clause((_LEADS_TO, link[1], end)) for end in atoms_of(link[2]))
     elif is_form(pattern, _NARROWS_TO, 2):
         for place, concept in places(wider := pattern[1]):
             for link in knowledge.incoming.get(concept, ()):
-                if link[0] == "Inheritance":
+                if link[0] in SUBJECT_LINKS:
                     yield Clause((_NARROWS_TO, wider, replaced(wider, place, link[1])))
 
 

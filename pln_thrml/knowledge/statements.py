@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeGuard
 
 from pln_thrml.arrays import MAX_VALUES
 from pln_thrml.errors import GIVE_A_PROBABILITY, PLNError, SourceError
-from pln_thrml.knowledge.arithmetic import is_number, value_of, with_whole_numbers
+from pln_thrml.knowledge.arithmetic import value_of, with_whole_numbers
 from pln_thrml.knowledge.guards import DISTRIBUTED, DISTRIBUTIONS
 from pln_thrml.knowledge.quantifiers import is_quantified, skolemised, unbound_in_conclusion
 from pln_thrml.knowledge.terms import (
@@ -106,7 +106,7 @@ def normalise(term: Term) -> Term:
         term = (_HEADS[term[0]], *term[1:])
     if len(term) == 2 and term[0] == "Not":
         return opposite(term[1])
-    return term[1] if len(term) == 2 and term[0] in ("And", "Or") else term
+    return term[1] if len(term) == 2 and term[0] in ("And", "Or", "Conclusions") else term
 
 
 def with_conclusions_joined(term: Term) -> Term:
@@ -166,7 +166,7 @@ def parse(atom: Term, source: object = None, line: int = 0) -> list[Statement]:
     else:
         return []
     term = normalise(term)
-    if type(term) is not tuple or not term or term[0] not in _SEVERAL_OR_QUANTIFIED:
+    if not _needs_rewriting(term):
         return _statements(term, truth, ids, source, line)
     rules = map(_without_quantifiers, _one_way_rules(term))
     return [found for rule in rules for found in _statements(rule, truth, ids, source, line)]
@@ -199,6 +199,13 @@ def _checked_one_of(atom: Expression) -> Term:
             f" {MAX_VALUES} different values, and variables only in its NAME"
         )
     return atom
+
+
+def _needs_rewriting(term: Term) -> bool:
+    """Whether it may hold a quantifier, a `BiImplication`, or a variable for someone."""
+    if type(term) is not tuple or not term or term[0] not in _SEVERAL_OR_QUANTIFIED:
+        return False
+    return term[0] == "BiImplication" or type(term[-1]) is tuple or not is_ground(term)
 
 
 def _one_way_rules(term: Term) -> list[Term]:
@@ -275,7 +282,7 @@ def _numbers(truth: Term, term: Term) -> tuple[float, float]:
 
 def _number(value: Term, role: str, term: Term) -> float:
     number = value_of(value) if type(value) is tuple else value
-    if is_number(number) and 0 <= number <= 1:
+    if (type(number) is float or type(number) is int) and 0 <= number <= 1:
         return float(number)
     raise PLNError(f"the {role} of {brief(term)} is {brief(value)}; {GIVE_A_PROBABILITY}")
 

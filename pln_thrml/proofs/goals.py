@@ -13,7 +13,7 @@ from pln_thrml.knowledge import predicates
 from pln_thrml.knowledge.connectives import conjuncts_of
 from pln_thrml.knowledge.grounding import Clause, Goal
 from pln_thrml.knowledge.guarding import Guards
-from pln_thrml.knowledge.guards import has_guards
+from pln_thrml.knowledge.guards import has_guards, is_guard
 from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
 from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link, opposite
@@ -34,6 +34,7 @@ class Goals:
     Attributes:
         is_contested: Whether links of different strengths lead to some goal, so that a proof that
             is still to be found may be an exception to one that has been.
+        needs_witnesses: Whether some goal is an `Exists`, which comes out too low if any is missed.
     """
 
     def __init__(self, knowledge: Knowledge, background: float, effort: int, limit: int) -> None:
@@ -43,6 +44,7 @@ class Goals:
         self.paths = Paths(knowledge, self._rates, self._steps, effort, limit)
         self._guards = Guards.of(knowledge)
         self.is_contested = False
+        self.needs_witnesses = False
 
     def immediate(self, goal: Goal) -> Iterator[Clause]:
         """Statements, connectives and paths of links: bounded work that always pays."""
@@ -53,6 +55,7 @@ class Goals:
         elif self._guards.decides(goal):
             yield from (Clause(found, (), steps.certain) for found in self._guards.solutions(goal))
         elif is_closed_exists(goal):
+            self.needs_witnesses = True
             yield Clause(goal, (opened(goal),), steps.disjunction, goal)
         elif predicates.is_step(goal) and is_ground(goal):
             yield Clause(goal, (), steps.certain)
@@ -193,8 +196,9 @@ class Goals:
         if not is_form(goal, "Evaluation", 2):
             return
         for link, premise in _by_name(predicates.by_predicate(self._knowledge, goal)):
-            how = partial(self._steps.deduction, link, goal[2])
-            yield Clause(goal, (Direct(link), premise), how)
+            if not self._rates.is_second_half(link):
+                how = partial(self._steps.deduction, link, goal[2])
+                yield Clause(goal, (Direct(link), premise), how)
         for link, premise in _by_name(predicates.by_argument(self._knowledge, goal)):
             yield Clause(goal, (premise, link), self._steps.inherited_predicate)
 
@@ -248,7 +252,7 @@ class Goals:
 def _denies_all(rule: Rule) -> bool:
     """Whether a variable stands only under `Not`, as in "owes nobody". No instance proves that."""
     parts = [part for antecedent in rule.antecedents for part in conjuncts_of(antecedent)]
-    denied = [part for part in parts if is_form(part, "Not", 1)]
+    denied = [part for part in parts if is_form(part, "Not", 1) and not is_guard(part)]
     if not denied:
         return False
     affirmed = [part for part in parts if part not in denied]

@@ -7,9 +7,9 @@ from pln_thrml.errors import LimitError, PLNError
 from pln_thrml.knowledge import induction
 from pln_thrml.knowledge.asking import as_question, directions, is_whole_rule, stated_rule
 from pln_thrml.knowledge.grounding import MAX_LEAVES, Grounder
+from pln_thrml.knowledge.guarding import Guards
 from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.quantifiers import as_written
-from pln_thrml.knowledge.statements import is_link
 from pln_thrml.knowledge.store import paused_collector
 from pln_thrml.knowledge.terms import MAX_NESTING, Term, brief, is_ground, show
 from pln_thrml.proofs.derived import conclude
@@ -53,9 +53,7 @@ def prove_matches(
     goal = as_question(pattern)
     if is_ground(goal):
         candidates = [goal]
-    elif (is_link(goal) or is_whole_rule(goal) or directions(goal)) and (
-        belief := stated_rule(knowledge, pattern)
-    ):
+    elif is_whole_rule(goal) and (belief := stated_rule(knowledge, pattern)):
         return [(pattern, Conclusion.of(belief))]
     else:
         candidates = _candidates(knowledge, goal, settings, effort)
@@ -64,6 +62,7 @@ def prove_matches(
 
 
 def _candidates(knowledge: Knowledge, pattern: Term, settings: Settings, effort: int) -> list[Term]:
+    Guards.of(knowledge).check_inputs(pattern)
     with paused_collector():
         goals = Goals(knowledge, settings.background, effort, MAX_STEPS)
         grounder = Grounder(goals.immediate, goals.forwards)
@@ -136,6 +135,11 @@ def _search(grounder: Grounder, goals: Goals, goal: Term, effort: int, limit: in
     run_for(FORWARD_EFFORT * effort, sources=2)
     if goals.is_contested:
         run_for(_CONTESTED_EFFORT * effort, sources=2)
+    if goals.needs_witnesses and not run_for(limit, sources=2):
+        raise LimitError(
+            f"finding every witness for {brief(as_written(goal))} passes the limit of"
+            f" {MAX_STEPS:,} steps; narrow the Exists"
+        )
     exhausted = run_for(effort, sources=3)
     run_for(limit, sources=1)
     return exhausted

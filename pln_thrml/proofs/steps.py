@@ -59,8 +59,12 @@ def disjunction(clause: Clause, *parts: Derived) -> Argument:
     if any(map(is_guard, clause.body)) and (1.0, 1.0) in [part[:2] for part in parts]:
         return certain(clause)
     value = reduce(formulas.disjunction, parts)
-    missing = () if is_closed_exists(clause.head) else set(clause.head[1:]) - set(clause.body)
-    if all(map(is_guard, missing)):
+    if is_closed_exists(clause.head):  # each witness lends confidence as far as it is true
+        shares = sum([part.strength * part.confidence for part in parts])
+        total = sum([part.strength for part in parts])
+        confidence = shares / total if total else min([part.confidence for part in parts])
+        return Argument(Role.DERIVED, value._replace(confidence=confidence))
+    if all(map(is_guard, set(clause.head[1:]) - set(clause.body))):
         return Argument(Role.DERIVED, value)
     return lower_bound(clause, value)
 
