@@ -15,10 +15,12 @@ from pln_thrml.joint.subjects import Copies
 from pln_thrml.joint.transitive import as_transitive
 from pln_thrml.knowledge.connectives import (
     SUBJECT_LINKS,
+    affirms,
     atoms_of,
     conjuncts_of,
     is_about_subject,
     spelled_out,
+    with_inner_negations,
 )
 from pln_thrml.knowledge.grounding import (
     Clause,
@@ -96,7 +98,7 @@ class Clauses:
 
     def _premises(self, parts: Expression) -> tuple[Term, ...]:
         """What is affirmed binds the variables, stated relations before derived ones."""
-        affirmed = [part for part in parts if not is_form(part, "Not", 1)]
+        affirmed = list(filter(affirms, parts))
         bound = set(variables(tuple(affirmed)))
         denied = [part for part in parts if not bound.issuperset(variables(part))]
         if len(open_parts := [part for part in affirmed if not is_ground(part)]) > 1:
@@ -211,12 +213,12 @@ class Clauses:
 
 def _ends(rule: Rule) -> Ends:
     antecedent, consequent = map(spelled_out, ends_of(rule))
-    parts = conjuncts_of(antecedent)
-    affirmed = [part for part in parts if not is_form(part, "Not", 1)]
-    bound = set(variables((consequent, *affirmed)))
+    parts = conjuncts_of(with_inner_negations(antecedent))
+    bound = set(variables((consequent, *filter(affirms, parts))))
     absent = [part for part in parts if not bound.issuperset(variables(part))]
     binding = [part for part in parts if part not in absent]
-    return Ends(tuple(binding), tuple([part[1] for part in absent]), consequent)
+    denied = [with_inner_negations(part, positive=False) for part in absent]
+    return Ends(tuple(binding), tuple(denied), consequent)
 
 
 def _wrapped(wrapper: str, clauses: Iterable[Clause]) -> list[Clause]:

@@ -201,7 +201,14 @@ def claims(value: int, statements: Sequence[Statement]) -> list[Claim]:
     if not heeded:
         return []
     belief = pool(heeded)
-    return [Claim(value, round(belief.strength, 14), belief.confidence, tuple(belief.statements))]
+    return [
+        Claim(
+            value,
+            round(belief.strength, 14),
+            round(belief.confidence, 14),
+            tuple(belief.statements),
+        )
+    ]
 
 
 def opposed(claim: Claim) -> Claim:
@@ -219,4 +226,4 @@ def revised(stated: Iterable[Claim]) -> Claim:
     if len(used) == 1:
         return used[0]
     strength, confidence = revise(*[TruthValue(*claim[1:3]) for claim in used])
-    return Claim(used[0].value, round(strength, 14), confidence, source)
+    return Claim(used[0].value, round(strength, 14), round(confidence, 14), source)

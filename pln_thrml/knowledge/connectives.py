@@ -37,6 +37,24 @@ def spelled_out(term: Term) -> Term:
     return "Inheritance", subject, concept
 
 
+def with_inner_negations(term: Term, positive: bool = True) -> Term:
+    """A spelled-out term, or its negation, with `Not` only around propositions."""
+    inner, is_affirmed = split_negation(term)
+    positive = positive == is_affirmed
+    if not is_connective(inner):
+        return inner if positive else ("Not", inner)
+    kind = "And" if (inner[0] == "And") == positive else "Or"
+    parts: list[Term] = []
+    for part in [with_inner_negations(child, positive) for child in inner[1:]]:
+        parts += part[1:] if is_connective(part) and part[0] == kind else [part]
+    return kind, *parts
+
+
+def affirms(term: Term) -> bool:
+    """Whether a term with inner negations holds any proposition that is not negated."""
+    return any(map(affirms, term[1:])) if is_connective(term) else not is_form(term, "Not", 1)
+
+
 def atoms_of(term: Term) -> list[Term]:
     """Each proposition of a term once, as `spelled_out` writes it."""
     if type(term) is not tuple:
