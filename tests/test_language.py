@@ -133,8 +133,9 @@ def test_a_guard_prunes_the_search(monkeypatch):
     assert len(KnowledgeBase(text).conclusions("(pair $a $b)")) == 100
 
 
-def test_the_second_half_of_a_table_holds_where_its_guard_fails():
-    link = "(Implication (And (age $p $n) (> $n 65)) (frail $p))"
+@pytest.mark.parametrize("guard", ["(> $n 65)", "(Not (< $n 65))", "(Compute > ($n 65) -> True)"])
+def test_the_second_half_of_a_table_holds_where_its_guard_fails(guard):
+    link = f"(Implication (And (age $p $n) {guard}) (frail $p))"
     table = f"({link} (CTV (STV 0.6 0.9) (STV 0.1 0.9)))"
     base = KnowledgeBase(sure("(age Al 9)", "(age Cy 70)") + table)
     strengths = [base.query(f"(frail {name})").strength for name in ("Al", "Cy")]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeGuard
 
+from pln_thrml.knowledge.guards import is_comparison
 from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
 from pln_thrml.knowledge.statements import is_connective, is_link, split_negation
 from pln_thrml.knowledge.terms import Expression, Term, is_form
@@ -36,6 +37,26 @@ def spelled_out(term: Term) -> Term:
     if _is_compound(concept):
         return concept[0], *[spelled_out(("Inheritance", subject, part)) for part in concept[1:]]
     return "Inheritance", subject, concept
+
+
+def with_inner_negations(term: Term, positive: bool = True) -> Term:
+    """A spelled-out term, or its negation, with `Not` only around propositions."""
+    inner, is_affirmed = split_negation(term)
+    positive = positive == is_affirmed
+    if not is_connective(inner):
+        return inner if positive else ("Not", inner)
+    kind = "And" if (inner[0] == "And") == positive else "Or"
+    parts: list[Term] = []
+    for part in [with_inner_negations(child, positive) for child in inner[1:]]:
+        parts += part[1:] if is_connective(part) and part[0] == kind else [part]
+    return kind, *parts
+
+
+def affirms(term: Term) -> bool:
+    """Whether a term with inner negations holds anything that can bind a variable."""
+    if is_connective(term):
+        return any(map(affirms, term[1:]))
+    return not (is_form(term, "Not", 1) or is_comparison(term))
 
 
 def atoms_of(term: Term) -> list[Term]:

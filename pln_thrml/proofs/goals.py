@@ -10,13 +10,13 @@ from functools import partial
 from typing import TypeVar
 
 from pln_thrml.knowledge import predicates
-from pln_thrml.knowledge.connectives import conjuncts_of
+from pln_thrml.knowledge.connectives import conjuncts_of, with_inner_negations
 from pln_thrml.knowledge.grounding import Clause, Goal
 from pln_thrml.knowledge.guarding import Guards
 from pln_thrml.knowledge.guards import has_guards, is_guard
 from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
-from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link, opposite
+from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
 from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, substitute, unify, variables
 from pln_thrml.proofs import steps
@@ -89,8 +89,7 @@ class Goals:
     def _from_parts(self, goal: Goal) -> Iterator[Clause]:
         if is_form(goal, "Not", 1) and is_connective(goal[1]) and has_guards(goal):
             # A guard that fails has no proof to negate, so the negation goes to each part.
-            dual = "Or" if goal[1][0] == "And" else "And"
-            yield Clause(goal, ((dual, *map(opposite, goal[1][1:])),), steps.equivalent)
+            yield Clause(goal, (with_inner_negations(goal),), steps.equivalent)
         elif is_form(goal, "Not", 1):
             yield Clause(goal, goal[1:], steps.negation)
         elif is_connective(goal) and goal[0] == "And":
