@@ -43,8 +43,9 @@ def test_without_base_rates_the_background_holds_and_there_is_no_converse():
     links = [link("a", "b", strength=0.8), link("b", "c")]
     assert tuple(prove(links, "(Inheritance a c)")) == pytest.approx((0.724, 0.72 * 0.81))
     siblings = [*links, link("z", "b"), link("a", "y"), link("p", "q", "Implication"), fact("q")]
-    for term in "(Inheritance b a)", "(Inheritance a z)", "(Inheritance b y)", "p":
+    for term in "(Inheritance b a)", "(Inheritance a z)", "p":
         assert prove(siblings, term) is None
+    assert prove(siblings, "(Inheritance b y)").method == "counting"  # from the one subject, a
 
 
 @pytest.mark.parametrize("count", [2, 30])
@@ -270,6 +271,13 @@ def test_a_chain_is_inverted_as_a_whole():
     links = [link(f"c{n}", f"c{n + 1}", strength=1) for n in range(4)]
     proved = prove([*rates, *links], "(Inheritance c4 c0)")
     assert tuple(proved) == pytest.approx((1 / 16, 0.6 * 0.9**5))
+
+
+def test_one_false_instance_does_not_show_that_none_holds():
+    rule = implies("(And (person $x) (Not (owes $x $y)))", "(free $x)")
+    assert (
+        prove([rule, *true("(person a)", "(owes a b)"), fact("(owes a c)", 0)], "(free a)") is None
+    )
 
 
 def test_a_false_part_does_not_refute_a_disjunction():

@@ -10,14 +10,15 @@ from functools import partial
 from typing import TypeVar
 
 from pln_thrml.knowledge import predicates
+from pln_thrml.knowledge.connectives import conjuncts_of, with_inner_negations
 from pln_thrml.knowledge.grounding import Clause, Goal
 from pln_thrml.knowledge.guarding import Guards
-from pln_thrml.knowledge.guards import has_guards
-from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.guards import has_guards, is_guard
+from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
-from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link, opposite
+from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
 from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
-from pln_thrml.knowledge.unification import Bindings, substitute, unify
+from pln_thrml.knowledge.unification import Bindings, substitute, unify, variables
 from pln_thrml.proofs import steps
 from pln_thrml.proofs.arguments import Direct, Stated
 from pln_thrml.proofs.corridor import place
@@ -33,6 +34,7 @@ class Goals:
     Attributes:
         is_contested: Whether links of different strengths lead to some goal, so that a proof that
             is still to be found may be an exception to one that has been.
+        needs_witnesses: Whether some goal is an `Exists`, which comes out too low if any is missed.
     """
 
     def __init__(self, knowledge: Knowledge, background: float, effort: int, limit: int) -> None:
@@ -42,6 +44,7 @@ class Goals:
         self.paths = Paths(knowledge, self._rates, self._steps, effort, limit)
         self._guards = Guards.of(knowledge)
         self.is_contested = False
+        self.needs_witnesses = False
 
     def immediate(self, goal: Goal) -> Iterator[Clause]:
         """Statements, connectives and paths of links: bounded work that always pays."""
@@ -52,6 +55,7 @@ class Goals:
         elif self._guards.decides(goal):
             yield from (Clause(found, (), steps.certain) for found in self._guards.solutions(goal))
         elif is_closed_exists(goal):
+            self.needs_witnesses = True
             yield Clause(goal, (opened(goal),), steps.disjunction, goal)
         elif predicates.is_step(goal) and is_ground(goal):
             yield Clause(goal, (), steps.certain)
@@ -85,8 +89,7 @@ class Goals:
     def _from_parts(self, goal: Goal) -> Iterator[Clause]:
         if is_form(goal, "Not", 1) and is_connective(goal[1]) and has_guards(goal):
             # A guard that fails has no proof to negate, so the negation goes to each part.
-            dual = "Or" if goal[1][0] == "And" else "And"
-            yield Clause(goal, ((dual, *map(opposite, goal[1][1:])),), steps.equivalent)
+            yield Clause(goal, (with_inner_negations(goal),), steps.equivalent)
         elif is_form(goal, "Not", 1):
             yield Clause(goal, goal[1:], steps.negation)
         elif is_connective(goal) and goal[0] == "And":
@@ -126,7 +129,7 @@ class Goals:
         """Modus ponens in all its forms."""
         knowledge, is_second_half = self._knowledge, self._rates.is_second_half
         rules = _by_name(knowledge.rules.candidates(term)) if knowledge.rules.terms else []
-        rules = [rule for rule in rules if not is_second_half(rule.term)]
+        rules = [rule for rule in rules if not (is_second_half(rule.term) or _denies_all(rule))]
         incoming = _by_name(knowledge.incoming.get(term, ()))
         links = [link for link in incoming if link[0] == "Implication" and not is_second_half(link)]
         if len(rules) + len(links) > 1:
@@ -169,9 +172,8 @@ class Goals:
         knowledge = self._knowledge
         if is_form(goal, "Not", 1):
             return
-        effects = list(self._effects(goal))
-        if effects and (goal in knowledge.incoming or self._rates.prior(goal)):
-            for link, effect in _by_name(effects):
+        if goal in knowledge.incoming or self._rates.prior(goal):
+            for link, effect in _by_name(self._effects(goal)):
                 if (place(effect) in knowledge.statements) == stated:
                     body = Direct(link) if is_ground(link) else Stated(link), effect
                     yield Clause(goal, body, partial(self._steps.symptom, link))
@@ -193,8 +195,9 @@ class Goals:
         if not is_form(goal, "Evaluation", 2):
             return
         for link, premise in _by_name(predicates.by_predicate(self._knowledge, goal)):
-            how = partial(self._steps.deduction, link, goal[2])
-            yield Clause(goal, (Direct(link), premise), how)
+            if not self._rates.is_second_half(link):
+                how = partial(self._steps.deduction, link, goal[2])
+                yield Clause(goal, (Direct(link), premise), how)
         for link, premise in _by_name(predicates.by_argument(self._knowledge, goal)):
             yield Clause(goal, (premise, link), self._steps.inherited_predicate)
 
@@ -243,6 +246,16 @@ class Goals:
                 has_members = link[1] in knowledge.incoming or link in concluded
                 if link[0] == "Inheritance" and has_members:
                     yield Clause(pattern, ((kind, first, link[1]),))
+
+
+def _denies_all(rule: Rule) -> bool:
+    """Whether a variable stands only under `Not`, as in "owes nobody". No instance proves that."""
+    parts = [part for antecedent in rule.antecedents for part in conjuncts_of(antecedent)]
+    denied = [part for part in parts if is_form(part, "Not", 1) and not is_guard(part)]
+    if not denied:
+        return False
+    affirmed = [part for part in parts if part not in denied]
+    return not set(variables(tuple(denied))) <= set(variables((rule.conclusion, *affirmed)))
 
 
 def _by_name(items: Iterable[_Item]) -> list[_Item]:
