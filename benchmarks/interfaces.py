@@ -57,5 +57,11 @@ def _operations(name: str, path: Path, term: str, given: str) -> Iterator[Figure
 
 
 def _cold(*arguments: object) -> str:
-    seconds = once(lambda: subprocess.check_output([COMMAND, *arguments]))
+    seconds = once(lambda: _run(*arguments))
     return f"command: {duration(seconds)}"
+
+
+def _run(*arguments: object) -> None:
+    """`check` ends with status 1 if it finds anything, so a failure is told by its message."""
+    finished = subprocess.run([COMMAND, *arguments], capture_output=True)
+    assert not finished.stderr, finished.stderr

@@ -401,3 +401,12 @@ def test_a_network_too_wide_to_solve_is_sampled_through_certain_links():
     assert answer.strength == pytest.approx(
         weights @ true / size / weights.sum(), abs=5 * answer.stderr
     )
+
+
+@pytest.mark.parametrize("size", [8, 12, 20])
+def test_a_fact_in_a_dense_cycle_is_as_confident_simulated_as_exact(size):
+    pairs = [(a, b) for a in range(size) for b in range(size) if 0 < abs(a - b) < size - 1]
+    links = "".join(f"((Implication c{a} c{b}) (stv 0.6 0.9))" for a, b in pairs)
+    answer = KnowledgeBase("(c0 (stv 0.9 0.9))" + links).query(f"c{size - 1}")
+    assert answer.strength == pytest.approx(0.9, abs=0.015)
+    assert answer.confidence == pytest.approx(0.9**3)

@@ -3,7 +3,7 @@
 This is measured, by compiling and solving the moved program on the CPU.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, reduce
 from typing import TypeVar
@@ -15,7 +15,7 @@ from pln_thrml.arrays import Floats
 from pln_thrml.errors import ConvergenceError, ImpossibleError, LimitError
 from pln_thrml.joint.chances import Assumptions
 from pln_thrml.joint.formulas import Formula, Variable
-from pln_thrml.joint.model import Model, answer, clamp, compile_program
+from pln_thrml.joint.model import Model, answer, clamp, compile_program, with_the_same_biases
 from pln_thrml.joint.program import Block, Claim, Link, Program, Proposition, Source, Tie
 from pln_thrml.joint.votes import is_full_table, parents_of
 from pln_thrml.knowledge.statements import SYMMETRIC
@@ -27,6 +27,7 @@ MOST_RUNS = 64
 _FEWEST_RUNS = 2
 _NODES_IN_ALL_RUNS = 20_000
 _MOST_VALUES_FAVOURED = 4
+_FLOODED = 0.005
 _ROUGH = Settings(tolerance=0.01)
 """The same whatever the caller's settings are, so that a confidence does not depend on them."""
 
@@ -75,9 +76,15 @@ class Probe:
     def _of_background(self) -> Floats:
         """In a cycle too large for tables the links keep their chances, lest all become vetoes."""
         background = _away(self._assumptions.background)
-        if self.model.tabulated.mechanisms:
-            return self._shift(self.model.program, self._assumptions._replace(leak=background))
-        return self._shift(self.model.program, self._assumptions._replace(background=background))
+        if not self.model.tabulated.mechanisms:
+            changed = self._assumptions._replace(background=background)
+            return self._shift(self.model.program, changed)
+        leaking = self._assumptions._replace(leak=background)
+        unfitted = with_the_same_biases(self.model, leaking, self._watched)
+        if not _floods_a_fact(unfitted):
+            return self._shift(self.model.program, leaking)
+        # A new fit would need worlds too rare to simulate, so the facts keep their biases.
+        return self._shift_to(lambda: unfitted)
 
     def _of_base_rate(self, variable: Variable) -> Floats:
         """If the variable had a base rate far from the background."""
@@ -107,11 +114,14 @@ class Probe:
         return self.model.oriented.assumptions
 
     def _shift(self, program: Program, assumptions: Assumptions) -> Floats:
+        return self._shift_to(
+            lambda: compile_program(program, assumptions, self._watched, _ROUGH, self.model)
+        )
+
+    def _shift_to(self, compile_moved: Callable[[], Model]) -> Floats:
         before: Floats = self.unmoved.probability[0]
         try:
-            after = self._ask(
-                compile_program(program, assumptions, self._watched, _ROUGH, self.model)
-            )
+            after = self._ask(compile_moved())
         except ImpossibleError:
             return np.zeros_like(before)
         except (ConvergenceError, LimitError):  # what cannot be measured may be anything
@@ -122,6 +132,17 @@ class Probe:
     def _ask(self, model: Model) -> Estimate:
         graph = clamp(model.fitted.graph, model.tabulated, self.givens)
         return answer(model, graph, list(map(model.tabulated.outcome, self.questions)), _ROUGH)
+
+
+def _floods_a_fact(model: Model) -> bool:
+    """Whether the links alone make an observed fact all but certain, against its strength."""
+    observations = [observation for level in model.oriented.levels for observation in level]
+    if not observations:
+        return False
+    outcomes = [model.tabulated.outcome(observation.formula) for observation in observations]
+    held = answer(model, model.tabulated.graph, outcomes, _ROUGH).probability[0]
+    stated = np.array([observation.claim.strength for observation in observations])
+    return bool(((np.minimum(held, 1 - held) < _FLOODED) & (abs(held - stated) > _FLOODED)).any())
 
 
 def assumed_variables(model: Model) -> list[Variable]:

@@ -64,6 +64,17 @@ def compile_program(
     return Model(oriented, couplings, tabulated, fit_facts(tabulated, oriented.levels, settings))
 
 
+def with_the_same_biases(
+    model: Model, assumptions: Assumptions, watched: Sequence[Formula]
+) -> Model:
+    """The model with nothing fitted again, under assumptions that change only its numbers."""
+    oriented = orient(model.program, assumptions)
+    tabulated = tabulate(oriented, model.couplings, watched)
+    biases = model.fitted.graph.factors[len(model.tabulated.graph.factors) :]
+    graph = replace(tabulated.graph, factors=[*tabulated.graph.factors, *biases])
+    return Model(oriented, model.couplings, tabulated, replace(model.fitted, graph=graph))
+
+
 def clamp(graph: FactorGraph, tabulated: Tabulated, givens: Sequence[Formula]) -> FactorGraph:
     """Raises `ImpossibleError` if two of the givens give one node different values."""
     clamped = dict(graph.clamped)
