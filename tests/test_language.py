@@ -5,15 +5,17 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from test_joint_cases import answer_to, check
 
 import pln_thrml
 from pln_thrml import KnowledgeBase, LimitError, PLNError
 from pln_thrml.joint import instances
+from pln_thrml.knowledge.knowledge import Knowledge
 from pln_thrml.knowledge.reader import read_term
+from pln_thrml.knowledge.statements import parse
 from pln_thrml.knowledge.terms import show
 from pln_thrml.proofs.search import prove_matches
 from pln_thrml.settings import DEFAULTS
-from tests.test_joint_cases import answer_to, check
 
 CASES = tomllib.loads(Path(__file__).with_name("language.toml").read_text())["case"]
 EXACT = DEFAULTS.changed({"backend": "exact"})
@@ -27,8 +29,12 @@ def rule(antecedent, consequent, strength=1):
     return f"((Implication {antecedent} {consequent}) (stv {strength} 0.9))\n"
 
 
+def statements_of(base):
+    return [statement for atom in base for statement in parse(atom)]
+
+
 def proved(base, pattern):
-    found = prove_matches(base.store.knowledge, read_term(pattern), EXACT)
+    found = prove_matches(Knowledge(statements_of(base)), read_term(pattern), EXACT)
     return {show(term): conclusion for term, conclusion in found}
 
 
@@ -228,7 +234,7 @@ def test_for_all_keeps_a_variable_of_the_conclusion_general():
     assert both(text, "(wet hat)") == 0.9
     assert both(text, "(ForAll ($y) (Implication rain (wet $y)))") == 0.9
     base = KnowledgeBase(text)
-    again = KnowledgeBase(" ".join(show(found.atom()) for found in base.store.knowledge))
+    again = KnowledgeBase(" ".join(show(found.atom()) for found in statements_of(base)))
     assert again.query("(wet hat)").strength == pytest.approx(0.9)
 
 

@@ -92,7 +92,8 @@ class Guards:
             first, *others = {(found.source, found.line): found for found in holders}.values()
             places = [f"{found.source}:{found.line}" for found in others[:3] if found.source]
             elsewhere = f" (the same form stands at {', '.join(places)})" if places else ""
-            raise first.error(f"{error}{elsewhere}") from None
+            statement = "" if first.source else f"in {brief(first.term)}, "
+            raise first.error(f"{statement}{error}{elsewhere}") from None
 
 
 def _has_any(statement: Term, instances: list[Term]) -> bool:
