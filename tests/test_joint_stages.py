@@ -21,7 +21,7 @@ def implies(a, b, strength=0.9):
 
 
 def program_for(statements, asked):
-    return ground(KnowledgeBase(text(statements)).store.knowledge, [asked], [], 0.1)
+    return ground(KnowledgeBase(text(statements)).store.knowledge(), [asked], [], 0.1)
 
 
 CHAIN = [fact("a", 0.5), implies("a", "b", 0.55), fact("b", 0.6), implies("b", "c"), fact("c", 0.7)]
