@@ -16,6 +16,7 @@ from pln_thrml.knowledge.terms import (
     brief,
     is_form,
     is_ground,
+    is_variable,
     show,
 )
 from pln_thrml.knowledge.unification import renamed
@@ -205,7 +206,7 @@ def _needs_rewriting(term: Term) -> bool:
     """Whether it may hold a quantifier, a `BiImplication`, or a variable for someone."""
     if type(term) is not tuple or not term or term[0] not in _SEVERAL_OR_QUANTIFIED:
         return False
-    return term[0] == "BiImplication" or type(term[-1]) is tuple or not is_ground(term)
+    return term[0] != "Implication" or type(term[-1]) is tuple or is_variable(term[-1])
 
 
 def _one_way_rules(term: Term) -> list[Term]:

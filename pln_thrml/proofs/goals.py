@@ -13,7 +13,7 @@ from pln_thrml.knowledge import predicates
 from pln_thrml.knowledge.connectives import conjuncts_of, with_inner_negations
 from pln_thrml.knowledge.grounding import Clause, Goal
 from pln_thrml.knowledge.guarding import Guards
-from pln_thrml.knowledge.guards import has_guards, is_guard
+from pln_thrml.knowledge.guards import has_guards, is_guard, may_hold_guards
 from pln_thrml.knowledge.knowledge import Knowledge, Rule
 from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
 from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
@@ -52,11 +52,8 @@ class Goals:
             yield Clause(goal, (), partial(steps.stated, self._knowledge.statements[goal.term]))
         elif type(goal) is Direct:
             yield from self._stated(goal, goal.link)
-        elif self._guards.decides(goal):
-            yield from (Clause(found, (), steps.certain) for found in self._guards.solutions(goal))
-        elif is_closed_exists(goal):
-            self.needs_witnesses = True
-            yield Clause(goal, (opened(goal),), steps.disjunction, goal)
+        elif self._is_worked_out(goal):
+            yield from self._worked_out(goal)
         elif predicates.is_step(goal) and is_ground(goal):
             yield Clause(goal, (), steps.certain)
         else:
@@ -68,7 +65,7 @@ class Goals:
 
     def forwards(self, goal: Goal) -> Iterator[Clause]:
         """Links and rules in their own direction, and effects that are stated."""
-        if type(goal) is Stated or self._guards.decides(goal) or is_closed_exists(goal):
+        if type(goal) is Stated or self._is_worked_out(goal):
             return
         if type(goal) is Direct:
             if self._knowledge.rules.terms:
@@ -85,6 +82,16 @@ class Goals:
         if type(goal) not in (Direct, Stated) and is_ground(goal):
             yield from self._symptoms(goal, stated=False)
             yield from self._evaluations_backwards(goal)
+
+    def _is_worked_out(self, goal: Goal) -> bool:
+        """Whether it is a guard or an `Exists`, which no statement or link proves."""
+        return may_hold_guards(goal) and (self._guards.decides(goal) or is_closed_exists(goal))
+
+    def _worked_out(self, goal: Expression) -> list[Clause]:
+        if not is_closed_exists(goal):
+            return [Clause(found, (), steps.certain) for found in self._guards.solutions(goal)]
+        self.needs_witnesses = True
+        return [Clause(goal, (opened(goal),), steps.disjunction, goal)]
 
     def _from_parts(self, goal: Goal) -> Iterator[Clause]:
         if is_form(goal, "Not", 1) and is_connective(goal[1]) and has_guards(goal):
