@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TypeAlias, Unpack
 
 from pln_thrml.conclusion import Conclusion
-from pln_thrml.errors import PLNError
 from pln_thrml.joint import questions
 from pln_thrml.joint.checks import Finding, check
 from pln_thrml.joint.counting import expected_count
@@ -23,7 +22,6 @@ from pln_thrml.knowledge.terms import Term, show
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify, variables
 from pln_thrml.learning.tables import learned_atoms
 from pln_thrml.proofs.search import EFFORT, prove, prove_matches
-from pln_thrml.rules.premises import Premise, check_premises
 from pln_thrml.settings import DEFAULTS, Keywords
 
 Given: TypeAlias = str | Iterable[Term]
@@ -62,12 +60,10 @@ class KnowledgeBase:
         """Add all the atoms of a text, or none if one is faulty."""
         self.store.read(_text(atoms), "<text>", self._name)
 
-    def observe(self, term: Term, truth: Premise) -> None:
+    def observe(self, term: Term, truth: Iterable[float]) -> None:
         """`thrml-observe`: add a statement as new evidence, even if it repeats an earlier one."""
-        (value,) = check_premises([truth], ["the observation"])
-        if not isinstance(value.strength, float):
-            raise PLNError("the observation is an array; give one (strength, confidence)")
-        self.store.add(under_name(self._name, observation(_term(term), ("stv", *value))))
+        value = "stv", *map(float, truth)
+        self.store.add(under_name(self._name, observation(_term(term), value)))
 
     def remove(self, atom: Term) -> bool:
         """Remove one copy of an atom. Returns whether there was one."""

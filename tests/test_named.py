@@ -152,7 +152,7 @@ def test_loading_heeds_the_last_base_rate():
     [
         ("(compileadd kb (dog Rex))", "STATEMENT is (dog Rex)"),
         ("(query 1 kb (: $p (Or (hot Al) (cold Al)) $tv))", "never mentions (cold Al)"),
-        ("(query 1 kb (: $p (Implication (hot $x) (ill $x)) $tv))", "holds in general"),
+        ("(query 1 kb (: $p (Implication (hot $x) (ill $x)) $tv))", "is a rule"),
         ("(query many kb (: $p a $tv))", "STEPS is many"),
         ("(query 1 kb (hot Al))", "write (: $proof TERM $tv)"),
         ("(query 1 kbb (: $p a $tv))", "KB is kbb"),

@@ -11,7 +11,7 @@ from pln_thrml.knowledge.lookalikes import is_meant_as_a_statement
 from pln_thrml.knowledge.named import parse_named, under_name
 from pln_thrml.knowledge.statements import normalise, opposite, split_negation
 from pln_thrml.knowledge.store import pinned_rate
-from pln_thrml.knowledge.terms import Term, brief, is_form, is_ground, is_variable, leaves
+from pln_thrml.knowledge.terms import Term, brief, is_form, is_variable, leaves
 from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
 from pln_thrml.rules.premises import check_count
 from pln_thrml.settings import Settings
@@ -103,17 +103,11 @@ def _matches(
     """PeTTaChainer's callers ask freely about what was never mentioned, and expect no result."""
     claim, _ = split_negation(normalise(term))
     try:
-        matches = questions.conclusions(knowledge, term, given, settings, with_evidence=True)
+        return questions.conclusions(knowledge, term, given, settings, with_evidence=True)
     except UnmentionedError:
         if {"Or", "Not"}.isdisjoint(leaves(claim)):  # else it may hold without that part
             return []
         raise
-    if not matches and is_form(claim, "Implication", 2) and not is_ground(claim[1]):
-        raise PLNError(
-            f"{brief(term)} asks how well a rule holds in general, which is not supported;"
-            " put a name in place of each variable of its antecedent"
-        )
-    return matches
 
 
 def _conjuncts(term: Term) -> list[Term]:
