@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "hybrid": {"rules", "settings"},
     "proofs": ANSWERING | {"rules"},
     "joint": ANSWERING | {"rules"},
-    "knowledge_base": ANSWERING | {"proofs", "joint", "learning"},
+    "knowledge_base": ANSWERING | {"rules", "proofs", "joint", "learning"},
 } | {name: set() for name in BASICS}
 MAY_USE_JAX = {"sampling", "chip", "trees"}
 

@@ -12,7 +12,7 @@ import pln_thrml as pln
 from pln_thrml.graph import spin_terms
 from pln_thrml.rules.chains import Chain, Transition, compile_chains, ising_weights
 from pln_thrml.rules.sampled import sample_chains
-from pln_thrml.sampling import block_gibbs, paths
+from pln_thrml.sampling import block_gibbs, kernels, paths
 from pln_thrml.settings import DEFAULTS
 
 LINKS = "(p0 (stv 0.9 0.9))" + "".join(
@@ -73,8 +73,10 @@ def test_thrml_gets_the_weights_that_the_report_prints(metta, monkeypatch):
         build(self, spec, samplers, factors, others)
 
     monkeypatch.setattr(thrml.FactorSamplingProgram, "__init__", watched)
-    monkeypatch.setattr(paths, "one_kernel", jax.jit)  # a single kernel cannot call back
+    # A single kernel cannot call back.
+    monkeypatch.setattr(kernels, "_call_whole", lambda jitted, *arguments: jitted(*arguments))
     report = result(metta, "(thrml-report (thrml-mp (stv 0.8 0.9) (stv 0.9 0.85)))")
+    assert report[0] == "Report", report
     fields = {name: values for name, *values in report[1:]}
     printed = [term[-1] for term in fields["biases"] + fields["couplings"]]
     assert np.concatenate(seen) == pytest.approx(printed)

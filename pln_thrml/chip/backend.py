@@ -5,6 +5,7 @@ accuracy, to choose the gentlest weights that keep it, or to refuse.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from pln_thrml.chip.check import violations
 from pln_thrml.chip.lowering import Lowered, cell_factors, lower, read_back, roundings
 from pln_thrml.chip.specification import Chip
 from pln_thrml.chip.sweeps import ChipChains
-from pln_thrml.errors import ConvergenceError, LimitError
+from pln_thrml.errors import ConvergenceError, ImpossibleError, LimitError
 from pln_thrml.graph import FactorGraph, Factors, Table
 from pln_thrml.graph.ordering import Width
 from pln_thrml.progress import progress
@@ -30,6 +31,7 @@ MAX_ERROR = 0.012
 """Of the lowering. With four standard errors, the answer to a query is then within 0.02."""
 _FINER = 2 / 3  # than the tolerance, which leaves room for that error
 _SMALL_ERROR = 0.004
+_NEGLIGIBLE = 1e-7
 MAX_SWEEPS = 2**23
 _DEPTHS = 5, 6, 7, 8, 10, 13, 17, 24, 40
 _BOND_STRENGTHS = 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, 30
@@ -44,9 +46,8 @@ def estimate(graph: FactorGraph, request: Request) -> Estimate:
 
 
 def _estimate(graph: FactorGraph, request: Request) -> Estimate:
-    binary = binary_form(graph)
     gauge = _Gauge(graph, request)
-    lowered = lower(_gentlest(binary, gauge), request.chip)
+    lowered = lower(_gentlest(_fewest_spins(graph, gauge), gauge), request.chip)
     weights, error = _fitted(lowered, gauge)
     layout, size = lowered.with_weights(weights), len(lowered.layout.cells)
     if broken := next(violations(layout), None):
@@ -87,12 +88,26 @@ class _Gauge:
     def measure(self, graph: FactorGraph) -> Floats:
         return self.errors(auto.estimate(graph, self._request))
 
+    def keeps_answers(self, binary: Binary) -> bool:
+        tables = [Table([self.size + s for s in spins], logs) for spins, logs in binary.tables]
+        graph = self.graph(Factors.gather(tables), binary.readouts, len(binary.holders))
+        return bool(self.measure(graph)[0] <= _SMALL_ERROR)
+
     def errors(self, found: Estimate) -> Floats:
         """For each member, the largest difference that noise does not explain."""
         noise = 4 * np.hypot(found.stderr, self._truth.stderr)
         differences = np.abs(found.probability - self._truth.probability)
         errors: Floats = (differences - noise).max(axis=1, initial=0.0)
         return errors
+
+
+def _fewest_spins(graph: FactorGraph, gauge: _Gauge) -> Binary:
+    """What is all but certain needs no cell, unless the evidence calls for the exception."""
+    exactly, nearly = binary_form(graph), binary_form(graph, _NEGLIGIBLE)
+    with suppress(ImpossibleError):
+        if len(nearly.holders) < len(exactly.holders) and gauge.keeps_answers(nearly):
+            return nearly
+    return exactly
 
 
 def _gentlest(binary: Binary, gauge: _Gauge) -> Binary:
@@ -102,9 +117,7 @@ def _gentlest(binary: Binary, gauge: _Gauge) -> Binary:
         floored = binary.floored(depth)
         if depth >= deepest:
             break
-        tables = [Table([gauge.size + s for s in spins], logs) for spins, logs in floored.tables]
-        graph = gauge.graph(Factors.gather(tables), binary.readouts, len(binary.holders))
-        if gauge.measure(graph)[0] <= _SMALL_ERROR:
+        if gauge.keeps_answers(floored):
             break
     return floored
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pln_thrml.arrays import log
 from pln_thrml.errors import LimitError
 from pln_thrml.graph.elimination import merge
 from pln_thrml.graph.factor_graph import FactorGraph, Table
@@ -33,8 +34,11 @@ class Binary(NamedTuple):
         return self._replace(tables=tables)
 
 
-def binary_form(graph: FactorGraph) -> Binary:
-    """Of one graph. The distribution of the nodes stays exactly as it is."""
+def binary_form(graph: FactorGraph, negligible: float = 0.0) -> Binary:
+    """Of one graph. A node counts as determined if its other values have a `negligible` chance.
+
+    If that is 0, the distribution of the nodes stays exactly as it is.
+    """
     rows = [(g.row(i), g.directed) for g in graph.factors for i in range(len(g.nodes))]
     own = {table.nodes[-1]: table for table, directed in rows if directed}
     parents = {node: own[node].nodes[:-1] if node in own else () for node in range(graph.size)}
@@ -44,7 +48,7 @@ def binary_form(graph: FactorGraph) -> Binary:
     for node in TopologicalSorter(parents).static_order():
         if node in graph.clamped:
             readouts[node] = _readout([], [int(graph.clamped[node])])
-        elif node in own and (function := _as_function(own[node], readouts)):
+        elif node in own and (function := _as_function(own[node], readouts, negligible)):
             readouts[node] = function
         else:
             count = int(graph.values[node])
@@ -61,7 +65,7 @@ def binary_form(graph: FactorGraph) -> Binary:
                 f"this does not fit a chip: one table joins {arity} spins, and the limit is"
                 f" {MAX_ARITY}; give that conclusion fewer causes, or its variables fewer values"
             )
-        if arity and (composed := _compose(table, inputs)).values.any():
+        if arity and np.abs((composed := _compose(table, inputs)).values).max() > negligible:
             tables.append(composed)
     return Binary(merge(tables), [readouts[node] for node in range(graph.size)], holders)
 
@@ -82,9 +86,10 @@ def _compose(table: Table, inputs: list[Table]) -> Table:
     return Table(spins, table.values[np.zeros(1, int), *values])
 
 
-def _as_function(conditional: Table, readouts: dict[int, Table]) -> Table | None:
+def _as_function(conditional: Table, readouts: dict[int, Table], negligible: float) -> Table | None:
     inputs = [readouts[parent] for parent in conditional.nodes[:-1]]
     if len(_spins_of(inputs)) > _MOST_INPUTS:
         return None
     spins, logs = _compose(conditional, inputs)
-    return _readout(spins, logs.argmax(axis=-1)) if (np.isfinite(logs).sum(-1) == 1).all() else None
+    is_determined = ((logs > log(negligible)).sum(axis=-1) == 1).all()
+    return _readout(spins, logs.argmax(axis=-1)) if is_determined else None
