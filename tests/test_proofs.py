@@ -371,3 +371,27 @@ def test_a_search_that_is_cut_short_is_not_called_no_proof(monkeypatch):
 def test_endless_terms_are_refused_and_the_rule_is_named(grown):
     with pytest.raises(LimitError, match=r"rule \(Implication \(p \(f .*limit"):
         prove([link(f"(p {grown})", "(p $x)", "Implication")], "(p a)")
+
+
+@pytest.mark.parametrize(
+    ("term", "strength"),
+    [
+        ("(Is (place Al) away)", 0.1),
+        ("(And (Is (place Al) home) (Is (place Al) work))", 0),
+        ("(Or (Is (place Al) home) (Is (place Al) work))", 0.9),
+        ("(And (Is (place Al) home) (Not (Is (place Al) work)))", 0.7),
+        ("(Or (Not (Is (place Al) home)) (Not (Is (place Al) work)))", 1),
+        ("(Or (Is (place Al) home) rain (Is (place Al) work))", 0.95),
+        ("(And (Is (place Al) home) (Is (place Bo) work))", 0.35),
+    ],
+)
+def test_the_values_of_a_one_of_exclude_each_other(term, strength):
+    statements = [
+        "(OneOf (place $p) (home work away))",
+        fact("(Is (place Al) home)", 0.7),
+        fact("(Is (place Al) work)", 0.2),
+        fact("(Is (place Bo) work)", 0.5),
+        fact("rain", 0.5),
+    ]
+    proved = prove(statements, term)
+    assert (proved.strength, proved.confidence > 0.8) == (pytest.approx(strength), True)

@@ -27,18 +27,17 @@ from pln_thrml.knowledge.connectives import is_about_subject
 from pln_thrml.knowledge.evidence import pool
 from pln_thrml.knowledge.guarding import Guards
 from pln_thrml.knowledge.knowledge import Knowledge
+from pln_thrml.knowledge.one_ofs import OneOfs
 from pln_thrml.knowledge.statements import Statement, is_connective, opposite, split_negation
 from pln_thrml.knowledge.terms import (
-    Expression,
     Term,
     as_expression,
     brief,
     is_form,
     is_ground,
-    show,
     subterms,
 )
-from pln_thrml.knowledge.unification import Bindings, renamed, substitute, unify
+from pln_thrml.knowledge.unification import Bindings, substitute, unify
 from pln_thrml.truth import TruthValue, revise
 
 LEAST_HEEDED = 0.001
@@ -57,8 +56,7 @@ class Reader:
         self._compound = lru_cache(maxsize=2**16)(self._read_compound)
         self._guards = Guards.of(knowledge)
         self._has_one_ofs = bool(knowledge.one_ofs)
-        self._families = [name for name in knowledge.one_ofs if not is_ground(name)]
-        self._values = cache(self._declared_values)
+        self._values = OneOfs.of(knowledge).values
         for name in knowledge.one_ofs:
             self._values(name)
         for statement in knowledge if self._has_one_ofs else ():
@@ -179,16 +177,6 @@ class Reader:
                 )
             formula = Literal(("OneOf", term[1]), values.index(term[2]))
         return formula if positive else negated(formula)
-
-    def _declared_values(self, name: Term) -> Expression:
-        """Those of the `OneOf` of that name, or of a family that has it. Else none."""
-        one_ofs = self.knowledge.one_ofs
-        families = [other for other in self._families if unify(renamed(other, 0), name, {})]
-        declared = [found for key in [name, *families] for found in one_ofs.get(key, ())]
-        values: Expression = min([found.expression[2] for found in declared], key=show, default=())
-        if any(set(found.expression[2]) != set(values) for found in declared):
-            raise declared[-1].error(f"{brief(name)} has two OneOfs that differ; keep one")
-        return values
 
     def _check_values(self, statement: Statement) -> None:
         for term in subterms(statement.term):

@@ -19,7 +19,7 @@ from pln_thrml.knowledge.quantifiers import is_closed_exists, opened
 from pln_thrml.knowledge.statements import SIMILARITIES, is_connective, is_link
 from pln_thrml.knowledge.terms import Expression, Term, as_expression, is_form, is_ground
 from pln_thrml.knowledge.unification import Bindings, substitute, unify, variables
-from pln_thrml.proofs import steps
+from pln_thrml.proofs import exclusion, steps
 from pln_thrml.proofs.arguments import Direct, Stated
 from pln_thrml.proofs.corridor import place
 from pln_thrml.proofs.paths import Paths
@@ -62,6 +62,8 @@ class Goals:
                 yield from self._stated(goal, goal)
                 if is_link(goal):
                     yield from self.paths.clauses(goal)
+                elif self._knowledge.one_ofs and is_form(goal, "Is", 2):
+                    yield from exclusion.what_remains(self._knowledge, goal)
 
     def forwards(self, goal: Goal) -> Iterator[Clause]:
         """Links and rules in their own direction, and effects that are stated."""
@@ -99,11 +101,16 @@ class Goals:
             yield Clause(goal, (with_inner_negations(goal),), steps.equivalent)
         elif is_form(goal, "Not", 1):
             yield Clause(goal, goal[1:], steps.negation)
+        elif is_connective(goal) and (joined := self._joined_values(goal)):
+            yield joined
         elif is_connective(goal) and goal[0] == "And":
             yield Clause(goal, goal[1:], steps.conjunction)
         elif is_connective(goal):
             for part in goal[1:]:
                 yield Clause(goal, (part,), steps.disjunction)
+
+    def _joined_values(self, goal: Expression) -> Clause | None:
+        return exclusion.joined_values(self._knowledge, goal) if self._knowledge.one_ofs else None
 
     def _stated(self, goal: Goal, term: Term) -> Iterator[Clause]:
         knowledge = self._knowledge
