@@ -128,7 +128,7 @@ def _descend(
                 allowed = 1000 * allowed + 1e-8
             return _Point(weights, moments, gradient, bool((np.abs(gradient) <= allowed).all()))
         is_noise = _rms(gradient) <= 1.4 * tolerance and np.abs(gradient).max() <= 4 * tolerance
-        return _Point(weights, moments, gradient, is_noise and moments.stderr <= tolerance)
+        return _Point(weights, moments, gradient, bool(is_noise and moments.stderr <= tolerance))
 
     point, radius = visit(start, ROUGHEST), _FIRST_RADIUS
     step, progress = np.zeros_like(start), 0.0
@@ -223,7 +223,8 @@ def _lone_steps(point: _Point, targets: Targets) -> Floats:
         inside, outside, _ = _wanted(point.weights + tried, targets)
         span /= cuts
         steps += span * (np.log((inside + _TINY) / (outside + _TINY)) > odds + tried).sum(axis=0)
-    return np.where(steps * point.gradient < 0, steps, 0.0)
+    downhill: Floats = np.where(steps * point.gradient < 0, steps, 0.0)
+    return downhill
 
 
 def _rms(values: Floats) -> float:

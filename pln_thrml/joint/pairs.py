@@ -57,7 +57,8 @@ def closed_form(rates: list[Floats], stated: list[Overlap]) -> Floats | None:
     for cell, overlap in zip(cells, stated, strict=True):
         if abs(joint[cell].item() - overlap.both) > 1e-6 * overlap.condition:
             return None
-    return np.where(joint > _ROUNDING * min(x, y), joint, 0.0)
+    cleaned: Floats = np.where(joint > _ROUNDING * min(x, y), joint, 0.0)
+    return cleaned
 
 
 def cells_of(overlap: Overlap) -> Bools:

@@ -57,7 +57,7 @@ class Circuit:
 
 class _Coins:
     def __init__(self) -> None:
-        self.chances = [np.array([0.0, 1.0])]
+        self.chances: list[Floats] = [np.array([0.0, 1.0])]
         self.count = 2
 
     def add(self, chances: Floats) -> Ints:
@@ -181,7 +181,7 @@ def _table_gate(group: Factors, rows: Ints, firsts: Ints, coins: _Coins) -> Gate
         for parent, size in enumerate(shape[:-1]):
             values = wires[starts[:, parent, None] + np.arange(size)]
             row = (row[:, :, None] & values[:, None]).reshape(len(rows), -1, wires.shape[1])
-        left = ALL
+        left: Bits | np.uint64 = ALL
         for value in range(shape[-1] - 1, 0, -1):
             taken = left & np.bitwise_or.reduce(row & fallen[tossed[..., value - 1]], axis=1)
             wires[starts[:, -1] + value], left = taken, left & ~taken

@@ -81,7 +81,7 @@ def spin_chains(
 
     state = padded(starts, rows, np.uint8)
     state[len(values)] = 1
-    chains = ShardedChains(_sweep, visiting(core), state, len(values), tally_ends[-1], rng)
+    chains = ShardedChains(_sweep, visiting(core), state, len(values), int(tally_ends[-1]), rng)
     if len(hubs):
         chains.advance(HOLDING_SWEEPS, visiting(np.setdiff1d(core, hubs)))
     return chains, int(np.max(fields.starts))

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pln_thrml.arrays import Floats, Ints, log
+from pln_thrml.arrays import Bools, Floats, Ints, log
 from pln_thrml.graph import FactorGraph
 from pln_thrml.graph.ising import softened
 from pln_thrml.graph.network import NO_ELIMINATION, Network, eliminate_to_network, plan_network
@@ -93,11 +93,12 @@ def _frequencies(states: Ints, values: Ints) -> Floats:
     """Of each value of each node. The values that a node lacks count as common."""
     levels = np.arange(values.max())
     counts = np.stack([np.count_nonzero(states == level, axis=1) for level in levels], axis=1)
-    return np.where(levels < values[:, None], counts / states.shape[1], 1.0)
+    frequencies: Floats = np.where(levels < values[:, None], counts / states.shape[1], 1.0)
+    return frequencies
 
 
 def _draw_directed(
-    graph: FactorGraph, targets: Ints, chances: Floats, states: Ints, rng: np.random.Generator
+    graph: FactorGraph, targets: Bools, chances: Floats, states: Ints, rng: np.random.Generator
 ) -> Ints:
     """Draw along the directed factors, setting each node to one of its `targets` by its chance."""
     factors = []
