@@ -128,4 +128,5 @@ def _respaced(betas: Floats, rejected: Floats) -> Floats:
     """Rungs between which swaps are rejected equally often."""
     barrier = np.append(0, np.cumsum(rejected + 1e-6))
     count = min(math.ceil(barrier[-1] / _REJECTED) + 2, MAX_RUNGS)
-    return np.interp(np.linspace(0, barrier[-1], count), barrier, betas)
+    respaced: Floats = np.interp(np.linspace(0, barrier[-1], count), barrier, betas)
+    return respaced
